@@ -1,0 +1,1 @@
+"""Relation extraction on the Hugging Face stack."""

@@ -1,0 +1,1 @@
+"""Readers that turn annotation formats into records."""

@@ -1,0 +1,204 @@
+"""The record that every reader, command and model speaks, and the one place that validates it."""
+
+import math
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from .errors import InputError
+
+Record = dict[str, Any]
+
+MAX_CHARACTERS = 2_000_000
+MAX_MENTIONS = 100_000
+MAX_PAIRS = 100_000
+MAX_NESTING = 64
+
+_KNOWN_FIELDS = {"id", "text", "document", "entities", "relations", "pairs", "sentences", "tokens"}
+_KNOWN_ENTITY_FIELDS = {"start", "end", "type", "text", "head_span"}
+_KNOWN_RELATION_FIELDS = {"head", "tail", "type", "symmetric", "score"}
+
+
+class RecordError(InputError):
+    """A record that cannot be used. `causes` lists all its faults; the message gives the first."""
+
+    def __init__(self, place: str, causes: list[str]) -> None:
+        super().__init__(place, causes)
+        self.place = place
+        self.causes = causes
+
+    def __str__(self) -> str:
+        more = f" (and {len(self.causes) - 1} more in this record)" if len(self.causes) > 1 else ""
+        return f"{self.place}: {self.causes[0]}{more}"
+
+
+def normalize_record(raw: Any, *, place: str, default_id: str) -> Record:
+    """Return a checked copy that has `id`, `text`, `entities` and `relations`, and no null in a known field.
+
+    `place` says where the record came from, such as "train.jsonl, line 3". Unknown fields pass through.
+    """
+    if not isinstance(raw, Mapping):
+        raise RecordError(place, [f"a record must be an object, not {reprlib.repr(raw)}"])
+    record = _without_nulls(raw, _KNOWN_FIELDS)
+    if "id" in record:
+        place = f"{place} (record {reprlib.repr(record['id'])})"
+    else:
+        record = {"id": default_id, **record}
+    record.setdefault("relations", [])
+    if causes := list(_outline_faults(record)):
+        raise RecordError(place, causes)
+    record["entities"] = [_without_nulls(entity, _KNOWN_ENTITY_FIELDS) for entity in record["entities"]]
+    record["relations"] = [_without_nulls(relation, _KNOWN_RELATION_FIELDS) for relation in record["relations"]]
+    if causes := list(_content_faults(record)):
+        raise RecordError(place, causes)
+    return record
+
+
+def normalize_records(raws: Iterable[Any], *, source: str = "input") -> Iterator[Record]:
+    """Normalise records that come from Python and not from a file."""
+    for number, raw in enumerate(raws, start=1):
+        yield normalize_record(raw, place=f"{source}, item {number}", default_id=generated_id(number))
+
+
+def generated_id(number: int) -> str:
+    """The id of a split's `number`th record (from 1) when it has none."""
+    return f"record-{number}"
+
+
+def document_of(record: Record) -> str:
+    """The unit that splitting and resampling keep whole."""
+    return str(record.get("document", record["id"]))
+
+
+def _without_nulls(fields: Mapping[str, Any], known: set[str]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None or name not in known}
+
+
+def _outline_faults(record: Record) -> Iterator[str]:
+    if fault := _json_fault(record):
+        yield fault
+    for name in ("id", "document"):
+        if type(record.get(name, "")) not in (str, int):
+            yield f"'{name}' must be a string or an integer, not {reprlib.repr(record[name])}"
+    for name in ("text", "entities"):
+        if name not in record:
+            yield f"'{name}' is missing; the record has {reprlib.repr(sorted(record, key=str))}"
+    text = record.get("text", "")
+    if not isinstance(text, str):
+        yield f"'text' must be a string, not {reprlib.repr(text)}"
+    elif len(text) > MAX_CHARACTERS:
+        yield f"the text has {len(text):,} characters and the limit is {MAX_CHARACTERS:,}; split it into records"
+    limits = {"entities": MAX_MENTIONS, "relations": MAX_PAIRS, "pairs": MAX_PAIRS}
+    for name in ("entities", "relations", "pairs", "sentences", "tokens"):
+        items, limit = record.get(name, []), limits.get(name, MAX_CHARACTERS)
+        if not isinstance(items, list | tuple):
+            yield f"'{name}' must be a list, not {reprlib.repr(items)}"
+        elif len(items) > limit:
+            yield f"it has {len(items):,} {name} and the limit is {limit:,}; split it into records"
+        elif name in ("entities", "relations"):
+            for index, item in enumerate(items):
+                if not isinstance(item, Mapping):
+                    yield f"{name}[{index}] must be an object, not {reprlib.repr(item)}"
+
+
+def _json_fault(record: Record) -> str | None:
+    """Find what could be read but never written again: runaway nesting, or half of a surrogate pair."""
+    level: list[Any] = [record]
+    for _ in range(MAX_NESTING + 1):
+        below: list[Any] = []
+        for value in level:
+            if isinstance(value, str):
+                try:
+                    value.encode()
+                except UnicodeEncodeError as error:
+                    return f"character {error.start} of {reprlib.repr(value)} is half of a UTF-16 surrogate pair"
+            elif isinstance(value, dict):
+                below += value
+                below += value.values()
+            elif isinstance(value, list | tuple):
+                below += value
+        if not (level := [value for value in below if type(value) is not int]):
+            return None
+    return f"its JSON nests deeper than the limit of {MAX_NESTING} levels"
+
+
+def _content_faults(record: Record) -> Iterator[str]:
+    text, mentions = record["text"], len(record["entities"])
+    for index, entity in enumerate(record["entities"]):
+        if fault := _entity_fault(entity, text):
+            yield f"entities[{index}]: {fault}"
+    for index, relation in enumerate(record["relations"]):
+        if fault := _relation_fault(relation, mentions):
+            yield f"relations[{index}]: {fault}"
+    for index, pair in enumerate(record.get("pairs", ())):
+        if not _is_integer_pair(pair) or not all(0 <= side < mentions for side in pair):
+            yield f"pairs[{index}] must be two indexes into the {mentions} entities, not {reprlib.repr(pair)}"
+    for name in ("sentences", "tokens"):
+        previous_end = 0
+        for index, span in enumerate(record.get(name, ())):
+            fault = _span_fault(span, text)
+            if not fault and span[0] < previous_end:
+                fault = f"it starts at {span[0]}, before the one before it ends at {previous_end}"
+            if fault:
+                yield f"{name}[{index}]: {fault}"
+                break
+            previous_end = span[1]
+
+
+def _is_integer_pair(value: Any) -> bool:
+    return isinstance(value, list | tuple) and len(value) == 2 and type(value[0]) is int and type(value[1]) is int
+
+
+def _is_label(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+def _span_fault(span: Any, text: str) -> str | None:
+    if not _is_integer_pair(span):
+        return f"start and end must be two integers, not {reprlib.repr(span)}"
+    start, end = span
+    if start < 0:
+        return f"start {start} is negative"
+    if start == end:
+        return f"the span {start}..{end} is empty (end is exclusive)"
+    if start > end:
+        return f"start {start} is after end {end}"
+    if end > len(text):
+        return f"end {end} is past the end of the text, which has {len(text)} characters (offsets count code points)"
+    return None
+
+
+def _entity_fault(entity: dict[str, Any], text: str) -> str | None:
+    if missing := [name for name in ("start", "end") if name not in entity]:
+        return f"'{missing[0]}' is missing"
+    start, end = entity["start"], entity["end"]
+    if fault := _span_fault([start, end], text):
+        return fault
+    if "text" in entity and entity["text"] != text[start:end]:
+        return (
+            f"its text is {reprlib.repr(entity['text'])} but offsets {start}..{end} hold "
+            f"{reprlib.repr(text[start:end])} (offsets count code points, and end is exclusive)"
+        )
+    if text[start].isspace() and text[start:end].isspace():
+        return f"offsets {start}..{end} hold only white space"
+    if "type" in entity and not isinstance(entity["type"], str):
+        return f"'type' must be a string, not {reprlib.repr(entity['type'])}"
+    if "head_span" in entity and (fault := _span_fault(entity["head_span"], text)):
+        return f"head_span: {fault}"
+    return None
+
+
+def _relation_fault(relation: dict[str, Any], mentions: int) -> str | None:
+    if missing := [name for name in ("head", "tail", "type") if name not in relation]:
+        return f"'{missing[0]}' is missing"
+    for side in ("head", "tail"):
+        if type(relation[side]) is not int or not 0 <= relation[side] < mentions:
+            return f"'{side}' must be an index into the {mentions} entities, not {reprlib.repr(relation[side])}"
+    if not _is_label(relation["type"]):
+        return f"'type' must be a string that is not blank, not {reprlib.repr(relation['type'])}"
+    if not isinstance(relation.get("symmetric", False), bool):
+        return f"'symmetric' must be true or false, not {reprlib.repr(relation['symmetric'])}"
+    score = relation.get("score", 0)
+    if type(score) is not int and not (isinstance(score, float) and math.isfinite(score)):
+        return f"'score' must be a number, not {reprlib.repr(score)}"
+    return None
