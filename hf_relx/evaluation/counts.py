@@ -20,6 +20,7 @@ class Counts:
         self.types = sorted({claim.type for item in records for claim in (*item.gold_claims, *item.predicted_claims)})
         # Sorted, so that the order of a file changes no resample.
         self.documents = sorted({document_of(item.gold) for item in records})
+        self.can_resample = len(self.documents) > 1
         type_ids = {name: index for index, name in enumerate(self.types)}
         document_ids = {name: index for index, name in enumerate(self.documents)}
         entries = [

@@ -44,7 +44,7 @@ class Matching:
         if judged and len(judged) == scores["counts"]["predicted"] and all(0 <= score <= 1 for score, _ in judged):
             scores["calibration_error"] = expected_calibration_error(judged)
         if intervals:
-            scores["intervals"] = central_intervals(self.counts.resampled()) if len(self.counts.documents) > 1 else {}
+            scores["intervals"] = central_intervals(self.counts.resampled()) if self.counts.can_resample else {}
         return scores
 
     def judged_predictions(self) -> list[tuple[float, bool]]:

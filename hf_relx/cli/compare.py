@@ -1,0 +1,23 @@
+"""hf-relx compare: two files of predictions against one file of gold records."""
+
+import argparse
+import json
+from pathlib import Path
+
+from hf_relx.evaluation.comparison import compare, format_comparison
+
+from .score import add_scoring_arguments, match_files
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_scoring_arguments(parser)
+    parser.add_argument("a", type=Path, metavar="A.jsonl", help="one system's predictions")
+    parser.add_argument("b", type=Path, metavar="B.jsonl", help="the other's; differences are B minus A")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    comparison = compare(*match_files(arguments, [arguments.a, arguments.b]))
+    if arguments.json:
+        print(json.dumps(comparison))
+    else:
+        print(f"A: {arguments.a}\nB: {arguments.b}\n\n{format_comparison(comparison)}")

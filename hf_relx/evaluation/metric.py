@@ -1,0 +1,60 @@
+"""The scorer as an `evaluate` metric. `evaluate.load` runs a copy of this file, so its imports are absolute."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from itertools import zip_longest
+from typing import Any
+
+import datasets
+import evaluate
+
+from hf_relx.evaluation.scorer import match
+from hf_relx.models.record import Record, normalize_records
+
+# `evaluate` wants columns of one length, but records join by id and one side may have fewer.
+_PADDING = ""
+
+
+class RelationExtraction(evaluate.Metric):
+    """Micro and macro precision, recall and F1 of predicted records against gold ones."""
+
+    def _info(self) -> evaluate.MetricInfo:
+        # Records travel as JSON text: Arrow would coerce a faulty value before the normaliser could refuse it.
+        return evaluate.MetricInfo(
+            description=self.__doc__,
+            citation="",
+            inputs_description=(
+                "predictions and references are hf_relx records, joined by id. "
+                "compute() also takes symmetric (relation types), strict and intervals."
+            ),
+            features=datasets.Features({side: datasets.Value("string") for side in ("predictions", "references")}),
+        )
+
+    def add(self, *, prediction: Record, reference: Record) -> None:
+        """Add one predicted record and one gold record."""
+        self.add_batch(predictions=[prediction], references=[reference])
+
+    def add_batch(self, *, predictions: Iterable[Record], references: Iterable[Record]) -> None:
+        """Add records, as lists or datasets."""
+        rows = list(zip_longest(_encoded(predictions), _encoded(references), fillvalue=_PADDING))
+        super().add_batch(predictions=[row[0] for row in rows], references=[row[1] for row in rows])
+
+    def _compute(
+        self,
+        predictions: list[str],
+        references: list[str],
+        symmetric: Collection[str] = (),
+        strict: bool = False,
+        intervals: bool = False,
+    ) -> dict[str, Any]:
+        gold, predicted = _decoded(references, "references"), _decoded(predictions, "predictions")
+        symmetric = [symmetric] if isinstance(symmetric, str) else symmetric
+        return match(gold, predicted, symmetric=symmetric, strict=strict).scores(intervals)
+
+
+def _encoded(records: Iterable[Record]) -> Iterator[str]:
+    return (json.dumps(record, default=repr) for record in records)
+
+
+def _decoded(rows: list[str], source: str) -> Iterator[Record]:
+    return normalize_records((json.loads(row) for row in rows if row != _PADDING), source=source)
