@@ -1,0 +1,54 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hf_relx.evaluation.mistakes import MAX_MATRIX_TYPES, confusion_matrix, find_mistakes, spread
+from hf_relx.evaluation.scorer import match
+from tests.evaluation.records import record
+
+
+def analyse(gold, predicted, **options):
+    matching = match([gold], [predicted], **options)
+    mistakes = find_mistakes(matching.records)
+    return mistakes, confusion_matrix(mistakes, matching.scores()["per_type"])
+
+
+def test_mistakes_are_named_ranked_and_tabulated():
+    gold = record((2, 3, "at"), (0, 1, "at"), (0, 1, "met"), (0, 3, "at"), (1, 3, "at"))
+    predicted = record((1, 0, "met", 0.5), (0, 3, "met", 0.9), (0, 2, "met", 0.7), (1, 3, "at", 1))
+    mistakes, matrix = analyse(gold, predicted)
+    assert [mistake.kind for mistake in mistakes] == [
+        "wrong type",
+        "not in gold",
+        "wrong direction",
+        "missed",
+        "missed",
+    ]
+    assert (matrix["labels"], matrix["rows"]) == (["at", "met"], [[1, 1, 2, 0], [0, 0, 0, 1], [0, 1, 0, 0]])
+
+
+def test_a_strict_match_names_a_wrong_entity_type():
+    (mistake,), _ = analyse(record((0, 1, "met")), record((0, 1, "met"), types=["LOC"]), strict=True)
+    assert mistake.kind == "wrong entity type"
+
+
+def test_a_bounded_list_keeps_rare_types_and_misses():
+    common = [(head, tail, "met", 0.9 - head / 10) for head in range(4) for tail in range(1, 4)]
+    mistakes, _ = analyse(record((0, 0, "is")), record(*common, (1, 0, "rare", 0.1)))
+    assert [mistake.score for mistake in spread(mistakes, 4)] == [0.9, 0.9, 0.1, None]
+
+
+def test_the_matrix_stays_small_with_many_types():
+    _, matrix = analyse(record(*[(0, 1, f"type {number}") for number in range(500)]), record())
+    assert len(matrix["labels"]) == MAX_MATRIX_TYPES + 1
+    assert sum(map(sum, matrix["rows"])) == 500
+
+
+triples = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2), st.sampled_from("abc")), max_size=12)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(triples, triples)
+def test_every_wrong_relation_is_in_exactly_one_mistake(gold, predicted):
+    mistakes, _ = analyse(record(*gold), record(*predicted))
+    assert sum(bool(mistake.gold) for mistake in mistakes) == len(set(gold) - set(predicted))
+    assert sum(bool(mistake.predicted) for mistake in mistakes) == len(set(predicted) - set(gold))
