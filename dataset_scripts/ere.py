@@ -1,0 +1,9 @@
+"""Convert a licensed copy of light or rich ERE to Parquet: python dataset_scripts/ere.py PATH --output DIR"""
+
+import sys
+
+from hf_relx.corpora.ldc.ere import OPTIONS, Ere
+from hf_relx.corpora.ldc.export import main
+
+if __name__ == "__main__":
+    sys.exit(main(Ere, OPTIONS))

@@ -1,0 +1,1 @@
+"""Readers for the LDC's relation corpora, ACE 2005 and ERE."""

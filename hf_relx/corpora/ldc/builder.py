@@ -1,0 +1,110 @@
+"""The `datasets` builder that both formats share, and its place behind `open_corpus`."""
+
+import hashlib
+import json
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import datasets
+
+from hf_relx.corpora.ldc.conversion import convert
+from hf_relx.corpora.ldc.plan import Plan
+from hf_relx.corpora.ldc.report import Report
+from hf_relx.corpora.reader import Item, Source
+from hf_relx.models.record import Record
+
+_MODELS = Path(__file__).parents[2] / "models"
+CODE = [*sorted(Path(__file__).parent.glob("*.py")), _MODELS / "record.py", _MODELS / "segmentation.py"]
+
+_TEXT, _NUMBER = datasets.Value("string"), datasets.Value("int64")
+_SPANS = datasets.List(datasets.List(_NUMBER))
+FEATURES = datasets.Features(
+    {
+        "id": _TEXT,
+        "document": _TEXT,
+        "text": _TEXT,
+        "entities": datasets.List(
+            {"start": _NUMBER, "end": _NUMBER, "type": _TEXT, "head_span": datasets.List(_NUMBER), "level": _TEXT}
+        ),
+        "relations": datasets.List(
+            {"head": _NUMBER, "tail": _NUMBER, "type": _TEXT, "symmetric": datasets.Value("bool")}
+        ),
+        "sentences": _SPANS,
+        "pairs": _SPANS,
+    }
+)
+
+
+class LdcBuilder(datasets.GeneratorBasedBuilder):
+    """Keyword arguments other than `cache_dir` are reader options."""
+
+    VERSION = datasets.Version("1.0.0")
+
+    def __init__(self, data_dir: str | Path, *, cache_dir: str | Path | None = None, **options: Any) -> None:
+        self.plan = self.make_plan(Path(data_dir).expanduser(), options)
+        # By itself `datasets` keys its cache on the path, and would serve old records after any edit.
+        super().__init__(cache_dir=cache_dir, hash=_digest(self.plan))
+
+    @abstractmethod
+    def make_plan(self, root: Path, given: dict[str, Any]) -> Plan: ...
+
+    def download_and_prepare(self, *args: Any, **kwargs: Any) -> None:
+        """Convert the documents unless they are cached. Either way, log the report and keep it as `self.report`."""
+        super().download_and_prepare(*args, **kwargs)
+        self.report = Report.load(Path(self._output_dir))
+        self.report.log(self.name, Path(self._output_dir))
+
+    @classmethod
+    def open_source(cls, path: Path, options: dict[str, Any]) -> Source:
+        builder = cls(path, **options)
+        builder.download_and_prepare()
+        # A model saves these, so they must say what was detected: the pass, the kind, the split.
+        options.update(builder.plan.options)
+        labels, inventory = options["labels"], builder.plan.inventory
+        return Source(
+            splits={str(split): partial(_items, builder.name, rows) for split, rows in builder.as_dataset().items()},
+            relation_types=inventory.types(labels) + builder.report.extra_types,
+            symmetric=inventory.symmetric(labels),
+            protocol=builder.plan.protocol,
+        )
+
+    def _info(self) -> datasets.DatasetInfo:
+        return datasets.DatasetInfo(description="; ".join(self.plan.protocol), features=FEATURES)
+
+    def _download_and_prepare(self, *args: Any, **kwargs: Any) -> None:
+        super()._download_and_prepare(*args, **kwargs)
+        self.report.save(Path(self._output_dir))
+
+    def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[datasets.SplitGenerator]:
+        # All is converted here: `datasets` refuses an empty split, and wraps errors raised while generating one.
+        splits, self.report = convert(self.plan)
+        return [datasets.SplitGenerator(split, {"records": tuple(records)}) for split, records in splits.items()]
+
+    def _generate_examples(self, records: tuple[Record, ...]) -> Iterator[tuple[str, Record]]:
+        for converted in records:
+            yield converted["id"], converted
+
+
+def _items(corpus: str, rows: datasets.Dataset, _report: object) -> Iterator[Item]:
+    for row in rows:
+        row["entities"] = [
+            {key: value for key, value in entity.items() if value is not None} for entity in row["entities"]
+        ]
+        yield f"{corpus} document {row['id']}", row
+
+
+def _digest(plan: Plan) -> str:
+    """Of all that the records and the report depend on."""
+    files = {file.name: file for copy in plan.copies for file in (copy.file, *copy.sources)}
+    parts = [
+        [hashlib.sha256(path.read_bytes()).hexdigest() for path in CODE],
+        version("spacy"),
+        {name: hashlib.sha256(file.content()).hexdigest() for name, file in files.items()},
+        [plan.options, plan.protocol, plan.split_of, asdict(plan.report)],
+    ]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
