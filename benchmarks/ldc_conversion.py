@@ -14,7 +14,7 @@ import datasets
 
 from hf_relx.corpora.ldc.ace2005 import Ace2005
 
-# About 440 words and 120 mentions a document.
+# About 430 words and 120 mentions a document.
 SENTENCES = 40
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -17,6 +18,8 @@ from hf_relx.corpora.ldc.plan import Plan
 from hf_relx.corpora.ldc.report import Report
 from hf_relx.corpora.reader import Item, Source
 from hf_relx.models.record import Record
+
+logger = logging.getLogger(__name__)
 
 _MODELS = Path(__file__).parents[2] / "models"
 CODE = [*sorted(Path(__file__).parent.glob("*.py")), _MODELS / "record.py", _MODELS / "segmentation.py"]
@@ -55,14 +58,14 @@ class LdcBuilder(datasets.GeneratorBasedBuilder):
 
     def download_and_prepare(self, *args: Any, **kwargs: Any) -> None:
         """Convert the documents unless they are cached. Either way, log the report and keep it as `self.report`."""
-        super().download_and_prepare(*args, **kwargs)
-        self.report = Report.load(Path(self._output_dir))
-        self.report.log(self.name, Path(self._output_dir))
+        self._prepare_and_count(*args, **kwargs)
+        for warning in self.report.warnings:
+            logger.warning("%s: %s", self.name, warning)
 
     @classmethod
     def open_source(cls, path: Path, options: dict[str, Any]) -> Source:
         builder = cls(path, **options)
-        builder.download_and_prepare()
+        builder._prepare_and_count()  # the corpus logs the warnings, and `check` counts them
         # A model saves these, so they must say what was detected: the pass, the kind, the split.
         options.update(builder.plan.options)
         labels, inventory = options["labels"], builder.plan.inventory
@@ -71,7 +74,13 @@ class LdcBuilder(datasets.GeneratorBasedBuilder):
             relation_types=inventory.types(labels) + builder.report.extra_types,
             symmetric=inventory.symmetric(labels),
             protocol=builder.plan.protocol,
+            warnings=builder.report.warnings,
         )
+
+    def _prepare_and_count(self, *args: Any, **kwargs: Any) -> None:
+        super().download_and_prepare(*args, **kwargs)
+        self.report = Report.load(Path(self._output_dir))
+        self.report.log_counts(self.name, Path(self._output_dir))
 
     def _info(self) -> datasets.DatasetInfo:
         return datasets.DatasetInfo(description="; ".join(self.plan.protocol), features=FEATURES)

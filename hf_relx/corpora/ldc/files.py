@@ -3,6 +3,7 @@
 import gzip
 import io
 import logging
+import lzma
 import os
 import re
 import tarfile
@@ -21,7 +22,7 @@ logger = logging.getLogger(__name__)
 MAX_FILE_BYTES = 20_000_000
 
 _ARCHIVE = re.compile(r"\.(tgz|zip|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def _members(archive: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[Pur
         if archive.suffix.lower() == ".zip":
             with zipfile.ZipFile(archive) as zipped:
                 for entry in zipped.infolist():
-                    if not entry.is_dir() and wanted(entry.filename):
+                    if wanted(entry.filename) and not entry.is_dir():
                         with zipped.open(entry) as stream:
                             yield PurePosixPath(entry.filename.lstrip("/")), stream.read(MAX_FILE_BYTES + 1)
         else:
@@ -117,6 +118,10 @@ def _members(archive: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[Pur
                         and (data := tar.extractfile(member))
                     ):
                         yield PurePosixPath(member.name.lstrip("/")), data.read(MAX_FILE_BYTES + 1)
+                # tarfile takes a damaged header for the end, and stops short of the checksum. Only padding may remain.
+                rest = tar.fileobj.read(MAX_FILE_BYTES) if tar.fileobj else b""
+                if not rest or rest.strip(b"\0"):
+                    raise tarfile.ReadError("it is damaged or cut short")
     # zipfile raises RuntimeError for a password or an unknown method, and tarfile KeyError for a broken link.
     except (*_DAMAGE, RuntimeError, KeyError, ValueError, OSError) as error:
         raise InputError(f"{archive}: the archive cannot be read: {' '.join(str(error).split())}") from error

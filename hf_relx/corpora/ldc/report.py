@@ -35,22 +35,22 @@ class Report:
     def load(cls, folder: Path) -> "Report":
         return cls(**json.loads((folder / REPORT_FILE).read_text(encoding="utf-8")))
 
-    def log(self, corpus: str, folder: Path) -> None:
+    @property
+    def warnings(self) -> list[str]:
+        warnings = [f"left out {summarize(description, items)}" for description, items in self.left_out.items()]
+        if self.extra_types:
+            added = summarize("added relation types that the format's inventory lacks", self.extra_types)
+            warnings.append(f"{added}, so the labels are not the papers'")
+        return warnings
+
+    def log_counts(self, corpus: str, folder: Path) -> None:
         for split, counts in self.read.items():
             numbers = ", ".join(f"{number:,} {unit}" for unit, number in counts.items())
             logger.info("%s, %s: read %s", corpus, split, numbers)
         for description, items in self.adjusted.items():
             logger.info("%s: %s", corpus, summarize(description, items))
-        for description, items in self.left_out.items():
-            logger.warning("%s: left out %s", corpus, summarize(description, items))
-        if self.extra_types:
-            logger.warning(
-                "%s: %s, so the labels are not the papers'",
-                corpus,
-                summarize("added relation types that the format's inventory lacks", self.extra_types),
-            )
         if any(len(items) > EXAMPLES_SHOWN for items in [*self.adjusted.values(), *self.left_out.values()]):
-            logger.info("%s: every item is listed in %s", corpus, folder / REPORT_FILE)
+            logger.info("%s: the full report is %s", corpus, folder / REPORT_FILE)
 
 
 def summarize(description: str, items: list[str]) -> str:

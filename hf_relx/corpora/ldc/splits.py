@@ -68,7 +68,7 @@ def read_lists(lists: PublishedLists) -> tuple[dict[str, str], str]:
         if fingerprint(ids) != published:
             altered.append(name)
     if altered:
-        logger.warning("HF_RELX_SPLITS holds other ids than %s in %s", lists.credit, " and ".join(altered))
+        logger.warning("HF_RELX_SPLITS holds other ids than %s in %s", lists.credit, ", ".join(altered))
     return split_of, f"custom lists, not {lists.credit}" if altered else f"{lists.credit} lists"
 
 

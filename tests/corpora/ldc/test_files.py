@@ -73,6 +73,14 @@ def test_an_archive_cut_short_is_an_error(top, kind):
         Ace2005(archive)
 
 
+def test_a_damaged_header_is_not_taken_for_the_end_of_the_archive(top):
+    write_ace(top, "E", STORY)
+    archive = pack(top, "ace", "tar")
+    archive.write_bytes(archive.read_bytes().replace(b"E.apf.xml", b"F.apf.xml"))
+    with pytest.raises(InputError, match="the archive cannot be read"):
+        Ace2005(archive)
+
+
 def test_a_file_over_the_limit_is_refused(top, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 1000)
     edit(top / "data/English/nw/adj/D.sgm", "left", "left" * 300)
