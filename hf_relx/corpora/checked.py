@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 
+from hf_relx.models.errors import InputError
 from hf_relx.models.record import Record, RecordError, generated_id, normalize_record
 
 from .reader import Item, Report
@@ -44,3 +45,10 @@ def mark_symmetric(record: Record, types: Collection[str]) -> int:
     removed = len(record["relations"]) - len(kept)
     record["relations"] = kept
     return removed
+
+
+def refuse_unknown_symmetric(symmetric: Iterable[str], types: Collection[str]) -> None:
+    if unknown := [name for name in symmetric if name not in types]:
+        raise InputError(
+            f"--symmetric names {unknown[0]!r}, which no relation has; the types are {', '.join(sorted(types))}"
+        )

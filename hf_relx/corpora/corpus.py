@@ -31,7 +31,7 @@ FORMATS = {
     "ere": "hf_relx.corpora.ldc.ere",
 }
 # These describe one copy of the data, so a model must not carry them over to the next file that it reads.
-_UNSAVED_OPTIONS = {"encoding", "delimiter", "config", "revision"}
+_UNSAVED_OPTIONS = {"encoding", "offset_unit", "config", "revision"}
 
 
 class Corpus:
@@ -46,6 +46,7 @@ class Corpus:
         self.relation_types = source.relation_types
         self.symmetric = source.symmetric
         self.protocol = source.protocol
+        self.warnings = source.warnings
         self._source = source
         self._reported: set[str] = set()
 
@@ -57,6 +58,10 @@ class Corpus:
             self._reported.add(split)
             for what, count in report.omissions.items():
                 logger.warning("%s, %s: left out %s %s", self.name, split, f"{count:,}", what)
+            for what, count in report.notes.items():
+                logger.warning("%s, %s: %s %s", self.name, split, f"{count:,}", what)
+            if report.doubts:
+                logger.warning("%s (`hf-relx check` lists %d in all)", report.doubts[0], len(report.doubts))
 
     def placed_records(self, split: str, report: Report) -> Iterator[tuple[str, Record]]:
         """Each record with the place it came from; problems and omissions go to `report`."""
@@ -88,12 +93,17 @@ class Corpus:
         return InputError(f"{self.name} has no split '{split}'; it has {', '.join(self.splits)}")
 
 
-def open_corpus(spec: str, options: Mapping[str, Any] | None = None) -> Corpus:
-    """Open `[NAME=][FORMAT:]PATH`, where PATH is a file, a folder or a Hub dataset id."""
+def open_corpus(
+    spec: str, options: Mapping[str, Any] | None = None, *, saved: Mapping[str, Any] | None = None
+) -> Corpus:
+    """Open `[NAME=][FORMAT:]PATH`, where PATH is a file, a folder or a Hub dataset id.
+
+    `saved` holds the options that a model was trained with; `options` override them.
+    """
     parsed = parse_spec(str(spec), list(FORMATS))
     if parsed.exists:
         reader = importlib.import_module(FORMATS[parsed.format])
-        resolved = _resolve_options(parsed.format, reader.OPTIONS, options or {})
+        resolved = _resolve_options(parsed.format, reader.OPTIONS, {**(saved or {}), **(options or {})})
         source, paths = reader.open_source(parsed.path, resolved), [parsed.path]
         name = own_name(parsed.path) if parsed.path.is_dir() else parsed.path.stem
     elif parsed.may_be_hub_id:
@@ -104,7 +114,7 @@ def open_corpus(spec: str, options: Mapping[str, Any] | None = None) -> Corpus:
     else:
         raise InputError(f"{parsed.location or repr(spec)}: no such file or folder")
     corpus = Corpus(parsed.name or name or "corpus", parsed.format, resolved, paths, source)
-    for warning in source.warnings:
+    for warning in corpus.warnings:
         logger.warning("%s: %s", corpus.name, warning)
     return corpus
 

@@ -11,9 +11,11 @@ it an id if it has none, refuses repeated ids and marks symmetric relations. Whi
     report.problem(place, cause)    a fault that spoils one item: skip the item and go on
     with report.at(place): ...      the same, for a `Fault` raised anywhere in the block
     report.left_out(what, count)    valid input that no record holds; `what` is a plural noun phrase
+    report.note(what, count)        input that a record holds in a changed form; `what` as above
+    report.doubt(place, cause)      input that was read but is probably a mistake
     raise InputError(...)           a fault that nothing can be read past
 
-A problem stops every command but `check`, which collects them all. What was left out is logged once a split.
+A problem stops every command but `check`, which collects them all. The rest is logged once a split.
 """
 
 from collections import Counter
@@ -40,6 +42,8 @@ class Report:
         self.collect = collect
         self.problems: list[str] = []
         self.omissions: Counter[str] = Counter()
+        self.notes: Counter[str] = Counter()
+        self.doubts: list[str] = []
 
     def problem(self, place: str, cause: str) -> None:
         if not self.collect:
@@ -56,6 +60,13 @@ class Report:
     def left_out(self, what: str, count: int = 1) -> None:
         if count:
             self.omissions[what] += count
+
+    def note(self, what: str, count: int = 1) -> None:
+        if count:
+            self.notes[what] += count
+
+    def doubt(self, place: str, cause: str) -> None:
+        self.doubts.append(f"{place}: {cause}")
 
 
 SplitReader = Callable[[Report], Iterable[Item]]

@@ -34,7 +34,7 @@ def find_files(path: Path, *suffix_groups: Sequence[str]) -> tuple[list[Path], l
     """
     if not path.is_dir():
         return [path], []
-    entries = list(_walk(path, {path.resolve()}))
+    entries = list(walk(path))
     for suffixes in suffix_groups:
         if files := {entry for entry in entries if entry.suffix.lower() in suffixes and not _is_hidden(entry)}:
             return sorted(files), [entry for entry in entries if entry not in files]
@@ -83,6 +83,16 @@ def name_splits(
     return {split: sorted(result[split]) for split in in_split_order(result)}, warnings
 
 
+def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Every file below a folder, through links. A hidden folder is named but not entered."""
+    above |= {folder.resolve()}
+    for entry in sorted(folder.iterdir()):
+        if _is_hidden(entry) or not entry.is_dir():
+            yield entry
+        elif entry.resolve() not in above:
+            yield from walk(entry, above)
+
+
 def own_name(path: Path) -> str:
     """The last part of a path, even of "." or "..", without following a link."""
     return Path(os.path.normpath(path.absolute())).name
@@ -99,14 +109,6 @@ def listing(root: Path, paths: Sequence[Path], shown: int = 8) -> str:
 
 def _is_hidden(path: Path) -> bool:
     return path.name.startswith((".", "~$")) or path.name == "__MACOSX"
-
-
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    for entry in sorted(folder.iterdir()):
-        if _is_hidden(entry) or not entry.is_dir():
-            yield entry
-        elif (target := entry.resolve()) not in seen:
-            yield from _walk(entry, seen | {target})
 
 
 def _split_words(name: str) -> list[tuple[str, re.Match[str]]]:

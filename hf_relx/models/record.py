@@ -14,10 +14,6 @@ MAX_MENTIONS = 100_000
 MAX_PAIRS = 100_000
 MAX_NESTING = 64
 
-_KNOWN_FIELDS = {"id", "text", "document", "entities", "relations", "pairs", "sentences", "tokens"}
-_KNOWN_ENTITY_FIELDS = {"start", "end", "type", "text", "head_span"}
-_KNOWN_RELATION_FIELDS = {"head", "tail", "type", "symmetric", "score"}
-
 
 class RecordError(InputError):
     """A record that cannot be used. `causes` lists all its faults; the message gives the first."""
@@ -33,13 +29,13 @@ class RecordError(InputError):
 
 
 def normalize_record(raw: Any, *, place: str, default_id: str) -> Record:
-    """Return a checked copy that has `id`, `text`, `entities` and `relations`, and no null in a known field.
+    """Return a checked copy that has `id`, `text`, `entities` and `relations`, and no null field.
 
     `place` says where the record came from, such as "train.jsonl, line 3". Unknown fields pass through.
     """
     if not isinstance(raw, Mapping):
         raise RecordError(place, [f"a record must be an object, not {reprlib.repr(raw)}"])
-    record = _without_nulls(raw, _KNOWN_FIELDS)
+    record = _without_nulls(raw)
     if "id" in record:
         place = f"{place} (record {reprlib.repr(record['id'])})"
     else:
@@ -47,8 +43,8 @@ def normalize_record(raw: Any, *, place: str, default_id: str) -> Record:
     record.setdefault("relations", [])
     if causes := list(_outline_faults(record)):
         raise RecordError(place, causes)
-    record["entities"] = [_without_nulls(entity, _KNOWN_ENTITY_FIELDS) for entity in record["entities"]]
-    record["relations"] = [_without_nulls(relation, _KNOWN_RELATION_FIELDS) for relation in record["relations"]]
+    record["entities"] = [_without_nulls(entity) for entity in record["entities"]]
+    record["relations"] = [_without_nulls(relation) for relation in record["relations"]]
     if causes := list(_content_faults(record)):
         raise RecordError(place, causes)
     return record
@@ -70,8 +66,9 @@ def document_of(record: Record) -> str:
     return str(record.get("document", record["id"]))
 
 
-def _without_nulls(fields: Mapping[str, Any], known: set[str]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None or name not in known}
+def _without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
+    # A table gives every row every column, so a field that one record lacks comes back from it as null.
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _outline_faults(record: Record) -> Iterator[str]:

@@ -1,0 +1,107 @@
+"""Turn an annotation tool's offsets into code points."""
+
+import re
+import reprlib
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import regex
+
+from hf_relx.models.record import MAX_CHARACTERS, MAX_MENTIONS
+
+from .reader import Fault
+
+UNITS = ("code-points", "utf-16", "graphemes")
+# Checking a quote costs its length, so nested giants could otherwise take hours.
+_COMPARED_CHARACTERS = 2_000
+
+
+class Quote(NamedTuple):
+    """A tool's offsets, with the text that it says they hold if it says."""
+
+    start: int
+    end: int
+    text: str | None = None
+
+
+@dataclass
+class Ruler:
+    """A text, and one way of counting along it. `lead` is how much the tool counted before the text begins."""
+
+    text: str
+    unit: str = "code-points"
+    lead: int = 0
+
+    def span(self, quote: Quote) -> tuple[int, int]:
+        """The code points that a quote covers, less any white space at its edges."""
+        start, end = self.position(quote.start), self.position(quote.end)
+        where = f"offsets {quote.start}..{quote.end}"
+        if quote.start >= quote.end:
+            raise Fault(f"{where} are {'empty' if quote.start == quote.end else 'reversed'}")
+        if start is None or end is None:
+            raise Fault(f"{where}, counted in {self.unit}, do not fit the text of {len(self.text):,} characters")
+        found = self.text[start : min(end, start + _COMPARED_CHARACTERS)]
+        if quote.text is not None:
+            ours, theirs = _squeezed(found), _squeezed(quote.text)
+            if ours != theirs and not (end - start > len(found) and theirs.startswith(ours)):
+                raise Fault(f"its text is {reprlib.repr(quote.text)} but {where} hold {reprlib.repr(found)}")
+        if not found or found.isspace():
+            raise Fault(f"{where} hold only white space")
+        ending = self.text[max(start, end - _COMPARED_CHARACTERS) : end]
+        return start + len(found) - len(found.lstrip()), end - len(ending) + len(ending.rstrip())
+
+    def fits(self, quote: Quote) -> bool:
+        try:
+            self.span(quote)
+        except Fault:
+            return False
+        return True
+
+    def position(self, offset: int) -> int | None:
+        """None for an offset that is outside the text or inside a character."""
+        position = self._convert(max(offset - self.lead, 0)) if offset >= 0 else None
+        return position if position is not None and position <= len(self.text) else None
+
+    @cached_property
+    def _convert(self) -> Callable[[int], int | None]:
+        if self.unit == "graphemes":
+            edges = [0, *(match.end() for match in regex.finditer(r"\X", self.text))]
+            return lambda offset: edges[offset] if offset < len(edges) else None
+        if self.unit == "code-points":
+            return lambda offset: offset
+        astral = re.finditer("[\U00010000-\U0010ffff]", self.text)
+        second_halves = [match.end() + before for before, match in enumerate(astral)]
+
+        def from_utf16(offset: int) -> int | None:
+            before = bisect_left(second_halves, offset)
+            return None if second_halves[before : before + 1] == [offset] else offset - before
+
+        return from_utf16
+
+
+def best_ruler(texts: Sequence[str], quotes: Sequence[Quote], *, leads: Sequence[int] = (0,)) -> Ruler:
+    """Of these forms of a text, counted in code points or UTF-16, the first that the most quotes fit.
+
+    Tools have changed their unit between versions, and line ends get converted after annotation. The quoted text
+    shows which happened; a mention that fits no ruler is reported against the best one.
+    """
+    refuse_past_limits(texts[0], len(quotes))
+    rulers = [Ruler(text, unit, lead) for unit in UNITS[:2] for lead in leads for text in dict.fromkeys(texts)]
+    for ruler in rulers:
+        if all(map(ruler.fits, quotes)):
+            return ruler
+    return max(rulers, key=lambda ruler: sum(map(ruler.fits, quotes)))
+
+
+def refuse_past_limits(text: str, mentions: int) -> None:
+    for count, what, limit in ((len(text), "characters", MAX_CHARACTERS), (mentions, "mentions", MAX_MENTIONS)):
+        if count > limit:
+            raise Fault(f"it has {count:,} {what} and the limit is {limit:,}; split it into shorter texts")
+
+
+def _squeezed(text: str) -> str:
+    # Tools trim a quote, and write a line break in it as a space or as the two characters \n.
+    return "".join(text.replace("\\n", "").split())
