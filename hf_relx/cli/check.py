@@ -1,6 +1,8 @@
 """hf-relx check: report all of a corpus's problems at once."""
 
 import argparse
+import io
+import sys
 from collections import Counter
 from collections.abc import Iterator
 
@@ -25,6 +27,9 @@ def run(arguments: argparse.Namespace) -> int:
     if not found.errors:
         types = {name for counts in found.counts.values() for name in counts.relation_types}
         refuse_unknown_symmetric(arguments.symmetric, types.union(corpus.relation_types))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # The report quotes the user's text, which the terminal's encoding may lack.
+        sys.stdout.reconfigure(errors="backslashreplace")
     print(*_table(found.counts), sep="\n")
     _section("Notes", found.notes)
     for kind, lines in found.warnings.items():

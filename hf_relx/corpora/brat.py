@@ -110,7 +110,7 @@ class _Document:
             # brat counts a byte-order mark as a character, unless an editor added it afterwards.
             leads = (0, 1) if file.read(3) == codecs.BOM_UTF8 else (0,)
         quotes = [quote for _, _, fragments in mentions for quote in fragments]
-        forms = [text.replace("\r\n", "\n"), text] if any(quote.text for quote in quotes) else [text]
+        forms = [re.sub("\r\n?", "\n", text), text] if any(quote.text for quote in quotes) else [text]
         ruler = best_ruler(forms, quotes, leads=leads)
         for line, entity_type, fragments in mentions:
             with self._report.at(line.place):

@@ -13,7 +13,7 @@ from hf_relx.models.errors import InputError
 from .csv_table import read_rows
 from .files import DEFAULT_ENCODING
 from .negative_labels import NEGATIVE_LABELS, label_key
-from .offsets import Quote, best_ruler
+from .offsets import Quote, best_ruler, composed
 from .reader import Fault, Item, Report, Source, file_by_file
 from .splits import find_splits
 
@@ -100,7 +100,7 @@ def _text_and_pair(row: dict[str, str]) -> tuple[str, list[_Mention]]:
     quotes = {side: quote for side in _SIDES if (quote := _quote(row, side))}
     quoted = any(quote.text for quote in quotes.values())
     ruler = best_ruler([clean, cell.strip(), cell] if quoted else [cell], list(quotes.values()))
-    pair = []
+    clean, pair = _cleaned(ruler.text), []
     for side in _SIDES:
         if side in quotes:
             try:
@@ -122,13 +122,16 @@ def _quote(row: dict[str, str], side: str) -> Quote | None:
     start, end, mention = _offset(row, f"{side}_start"), _offset(row, f"{side}_end"), row[side].strip()
     if start is None and end is None:
         return None
-    if start is None or (end is None and not mention):
-        raise Fault(f"the {side} has only one of {side}_start and {side}_end")
-    return Quote(start, start + len(mention) if end is None else end, mention or None)
+    if start is None or end is None:
+        if not mention:
+            raise Fault(f"the {side} is empty, and has only one of {side}_start and {side}_end")
+        start = (end or 0) - len(mention) if start is None else start
+        end = start + len(mention)
+    return Quote(start, end, mention or None)
 
 
 def _offset(row: dict[str, str], column: str) -> int | None:
-    if not (cell := row.get(column, "").strip()):
+    if label_key(cell := row.get(column, "").strip()) in ("", "na", "nan", "null", "none"):
         return None
     # pandas writes a column of integers that has gaps as 12.0. Three zeros could be a thousand.
     if not (match := re.fullmatch(r"(\d{1,9})(?:[.,]00?)?", cell)):
@@ -139,7 +142,8 @@ def _offset(row: dict[str, str], column: str) -> int | None:
 def _only_occurrence(text: str, mention: str, side: str) -> tuple[int, int]:
     if not mention:
         raise Fault(f"the {side} is empty")
-    spans = list(islice(_occurrences(text, mention), _MOST_OCCURRENCES))
+    forms = {mention, composed(mention)}
+    spans = sorted(islice((span for form in forms for span in _occurrences(text, form)), _MOST_OCCURRENCES))
     if not spans:
         raise Fault(f"the {side} {reprlib.repr(mention)} is not in the text {reprlib.repr(text)}")
     # "Ann" inside "Annex" is no rival to the word "Ann".

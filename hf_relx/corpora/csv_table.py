@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -10,6 +11,8 @@ from pathlib import Path
 
 from .files import MAX_FILE_CHARACTERS, read_text
 from .reader import Fault, Report
+
+MAX_LINES = 1_000_000
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 100
@@ -26,13 +29,17 @@ def read_rows(
     """Each row's place and its cells by column. Known columns get the spelling given here, whatever the header's."""
     # The module's limit is for the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_CHARACTERS))
-    lines = io.StringIO(read_text(path, encoding=encoding), newline="")
+    content = read_text(path, encoding=encoding)
+    if max(content.count("\n"), content.count("\r")) > MAX_LINES:
+        raise Fault(f"the file has more than the limit of {MAX_LINES:,} lines; split it into several in one folder")
+    lines = io.StringIO(content, newline="")
     header_line, delimiter, header = _find_header(lines, required)
     known = {_column_key(name): name for name in (*required, *optional)}
     names = [known.get(_column_key(name), name.strip() or f"column {n}") for n, name in enumerate(header, start=1)]
     if repeated := [name for name in known.values() if names.count(name) > 1]:
         raise Fault(f"line {header_line}: the column '{repeated[0]}' appears twice")
-    names = [name if name not in names[:n] else f"{name} ({n + 1})" for n, name in enumerate(names)]
+    uses = Counter(names)
+    names = [name if uses[name] == 1 else f"{name} ({n})" for n, name in enumerate(names, start=1)]
     body = io.StringIO(_without_space_round_quotes(lines.read(), delimiter), newline="")
     rows = csv.reader(body, delimiter=delimiter, strict=True)
     number = header_line
@@ -50,10 +57,10 @@ def read_rows(
         if any(cell.strip() for cell in cells[len(names) :]):
             cause = f"it has {len(cells)} cells and the header has {len(names)}; quote a cell that holds {delimiter!r}"
             report.problem(place, cause)
-        elif [cell.strip() for cell in cells] == [name.strip() for name in header]:
+        elif len(cells) == len(header) and [cell.strip() for cell in cells] == [name.strip() for name in header]:
             report.left_out("repeats of the header")
         elif any(cell.strip() for cell in cells):
-            yield place, dict(zip(names, [*cells, *[""] * len(names)], strict=False))
+            yield place, dict.fromkeys(required, "") | dict(zip(names, cells, strict=False))
 
 
 def _find_header(lines: Iterator[str], required: Sequence[str]) -> tuple[int, str, list[str]]:

@@ -44,7 +44,8 @@ class Inspection:
         self._check_shared_text(placed)
 
     def _read(self, corpus: Corpus, split: str) -> list[tuple[str, Record]]:
-        report, placed, counts = Report(collect=True), [], self.counts[split]
+        report, counts = Report(collect=True), self.counts[split]
+        placed: list[tuple[str, Record]] = []
         try:
             # extend() keeps what came before a fault that ends the reading.
             placed.extend(corpus.placed_records(split, report))
@@ -97,6 +98,7 @@ class Inspection:
         """Two records may share a text and judge different pairs in it; only a pair that both judge can clash."""
         first_with: dict[tuple[str, bytes], str] = {}
         judged: dict[tuple[str, frozenset[_Span]], tuple[str, set[_Label]]] = {}
+        complete: dict[str, tuple[str, dict[frozenset[_Span], set[_Label]]]] = {}
         copies = Counter(record["text"] for _, record in placed)
         for place, record in placed:
             if copies[text := record["text"]] == 1:
@@ -106,7 +108,14 @@ class Inspection:
                 self._warn("Duplicates", place, f"the same text and labels as {first_with[key]}")
                 continue
             first_with[key] = place
-            for pair, labels in _judgements(record).items():
+            judgements = _judgements(record)
+            if "pairs" not in record:
+                # With no `pairs`, a missing relation is a judgement too.
+                first, earlier_judgements = complete.setdefault(text, (place, judgements))
+                if earlier_judgements != judgements:
+                    self._warn("Conflicting labels", place, f"the same text has other relations at {first}")
+                    continue
+            for pair, labels in judgements.items():
                 first, earlier = judged.setdefault((text, pair), (place, labels))
                 if earlier != labels:
                     mentions = " and ".join(_quoted(record, span) for span in sorted(pair))

@@ -112,8 +112,10 @@ def _text_field(data: dict[str, Any], regions: Iterable[dict[str, Any]]) -> str:
     targets = sorted({str(region.get("to_name")) for region in regions})
     if len(targets) > 1:
         raise Fault(f"its spans lie in several texts ({', '.join(targets)}), and a record has one")
+    if "text" in data and not any(name in data for name in targets if name != "text"):
+        return "text"
     strings = [name for name, value in data.items() if isinstance(value, str)]
-    for name in [*targets, "text", *(strings if len(strings) == 1 else [])]:
+    for name in [*targets, *(strings if len(strings) == 1 else [])]:
         if name in strings:
             return name
     raise Fault(f"'data' has the fields {reprlib.repr(list(data))}; name the text's with the option text_field=NAME")

@@ -2,6 +2,7 @@
 
 import re
 import reprlib
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -85,11 +86,12 @@ class Ruler:
 def best_ruler(texts: Sequence[str], quotes: Sequence[Quote], *, leads: Sequence[int] = (0,)) -> Ruler:
     """Of these forms of a text, counted in code points or UTF-16, the first that the most quotes fit.
 
-    Tools have changed their unit between versions, and line ends get converted after annotation. The quoted text
-    shows which happened; a mention that fits no ruler is reported against the best one.
+    Tools have changed their unit between versions, and line ends or accents get converted after annotation. The
+    quoted text shows which happened; a mention that fits no ruler is reported against the best one.
     """
     refuse_past_limits(texts[0], len(quotes))
-    rulers = [Ruler(text, unit, lead) for unit in UNITS[:2] for lead in leads for text in dict.fromkeys(texts)]
+    forms = dict.fromkeys([*texts, *map(composed, texts)])
+    rulers = [Ruler(text, unit, lead) for unit in UNITS[:2] for lead in leads for text in forms]
     for ruler in rulers:
         if all(map(ruler.fits, quotes)):
             return ruler
@@ -102,6 +104,12 @@ def refuse_past_limits(text: str, mentions: int) -> None:
             raise Fault(f"it has {count:,} {what} and the limit is {limit:,}; split it into shorter texts")
 
 
+def composed(text: str) -> str:
+    """The text with each letter and its accents as one character, where macOS writes several."""
+    # Composing is quadratic in the length of a run of accents.
+    return text if text.isascii() or regex.search(r"\p{M}{30}", text) else unicodedata.normalize("NFC", text)
+
+
 def _squeezed(text: str) -> str:
     # Tools trim a quote, and write a line break in it as a space or as the two characters \n.
-    return "".join(text.replace("\\n", "").split())
+    return composed("".join(text.replace("\\n", "").split()))

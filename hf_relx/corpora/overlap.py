@@ -20,7 +20,8 @@ _IGNORED = re.compile(r"[\W_]+")
 
 def text_key(text: str) -> str:
     """A text's letters and digits, without case."""
-    return _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
+    # Loose accents go first, since normalising a long run of them is quadratic.
+    return _IGNORED.sub("", unicodedata.normalize("NFKD", _IGNORED.sub("", text)).casefold())
 
 
 def sentence_keys(record: Record) -> set[str]:

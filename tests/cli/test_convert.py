@@ -1,0 +1,67 @@
+import pytest
+
+from hf_relx.cli.main import main
+from tests.corpora.samples import IDA, as_brat, read, record, triples, write, write_jsonl
+
+
+def convert(corpus, output, *options):
+    return main(["convert", str(corpus), "--output", str(output), *options])
+
+
+def test_each_split_becomes_a_file_that_reads_back_the_same(tmp_path):
+    for split in ("train", "dev"):
+        as_brat(tmp_path / "in" / split, IDA)
+    assert convert(f"brat:{tmp_path / 'in'}", tmp_path / "out") == 0
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["train.jsonl", "validation.jsonl"]
+    assert read(tmp_path / "out", "validation") == read(f"brat:{tmp_path / 'in'}", "validation")
+
+
+def test_a_symmetric_relation_is_written_once_and_flagged(tmp_path, capsys):
+    both_ways = [{"head": 0, "tail": 1, "type": "knows"}, {"head": 1, "tail": 0, "type": "knows"}]
+    source = write_jsonl(tmp_path / "a.jsonl", record(relations=both_ways))
+    assert convert(source, tmp_path / "out", "--symmetric", "Knows") == 1
+    assert "the types are knows" in capsys.readouterr().err
+    assert convert(source, tmp_path / "out", "--symmetric", "knows") == 0
+    assert read(tmp_path / "out")[0]["relations"] == [{**both_ways[0], "symmetric": True}]
+
+
+def test_a_fault_in_a_later_split_leaves_every_old_file_as_it_was(tmp_path, capsys):
+    write_jsonl(tmp_path / "in" / "train.jsonl", record())
+    write_jsonl(tmp_path / "in" / "test.jsonl", record(), record(text="Ida"))
+    old = write(tmp_path / "out" / "train.jsonl", "old")
+    assert convert(tmp_path / "in", tmp_path / "out") == 1
+    assert "test.jsonl, line 2" in capsys.readouterr().err
+    assert list(old.parent.iterdir()) == [old] and old.read_text() == "old"
+
+
+def test_the_input_is_never_overwritten(tmp_path, capsys):
+    source = write_jsonl(tmp_path / "train.jsonl", record())
+    before = source.read_bytes()
+    assert convert(source, tmp_path) == 1
+    assert "holds the input" in capsys.readouterr().err and source.read_bytes() == before
+
+
+def test_an_empty_corpus_is_an_error_and_an_old_split_is_pointed_out(tmp_path, capsys):
+    write(tmp_path / "out" / "test.jsonl", "")
+    assert convert(write(tmp_path / "a.jsonl", "\n"), tmp_path / "out") == 1
+    assert convert(write_jsonl(tmp_path / "a.jsonl", record()), tmp_path / "out") == 0
+    assert "also holds test.jsonl" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("option", "error"),
+    [
+        ("negative_labels=[nope, nada]", None),
+        ("negative_labels", "KEY=VALUE"),
+        ("negative_labels=[", "not YAML"),
+        ("negative_labels=[no]", "put each in quotes"),
+        ("colour=red", "its options are negative_labels"),
+    ],
+)
+def test_reader_options_are_yaml(tmp_path, capsys, option, error):
+    source = write(tmp_path / "a.csv", "text,head,tail,relation\nA b c,A,b,Other\nA b c,A,c,nada\n")
+    assert convert(f"csv:{source}", tmp_path / "out", "--reader_options", option) == bool(error)
+    if error:
+        assert error in capsys.readouterr().err
+    else:
+        assert triples(read(tmp_path / "out")[0]) == [("A", "Other", "b")]

@@ -1,0 +1,126 @@
+"""One annotated text, written the way each tool would write it."""
+
+import csv
+import io
+import json
+from typing import NamedTuple
+
+from hf_relx.corpora.corpus import open_corpus
+
+
+class Sample(NamedTuple):
+    """A text with two mentions and a relation from the first given to the second."""
+
+    text: str
+    head: tuple[int, int]
+    tail: tuple[int, int]
+
+    def quote(self, span):
+        return self.text[span[0] : span[1]]
+
+    def utf16(self, span):
+        return tuple(len(self.text[:edge].encode("utf-16-le")) // 2 for edge in span)
+
+
+IDA = Sample("Ida Voss runs Pike & Reed.", (0, 8), (14, 25))
+
+
+def record(sample=IDA, **fields):
+    return {
+        "text": sample.text,
+        "entities": [{"start": start, "end": end} for start, end in (sample.head, sample.tail)],
+        "relations": [{"head": 0, "tail": 1, "type": "leads"}],
+        **fields,
+    }
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def write_jsonl(path, *items):
+    return write(path, "".join(json.dumps(item, ensure_ascii=False) + "\n" for item in items))
+
+
+def read(spec, split=None, **options):
+    corpus = open_corpus(str(spec), options)
+    return list(corpus.records(split or corpus.splits[0]))
+
+
+def mentions(record):
+    return [record["text"][entity["start"] : entity["end"]] for entity in record["entities"]]
+
+
+def triples(record):
+    names = mentions(record)
+    return [(names[relation["head"]], relation["type"], names[relation["tail"]]) for relation in record["relations"]]
+
+
+def as_jsonl(folder, sample):
+    return str(write_jsonl(folder / "data.jsonl", record(sample)))
+
+
+def as_brat(folder, sample):
+    write(folder / "doc.txt", sample.text)
+    lines = [
+        f"T{number}\tThing {span[0]} {span[1]}\t{' '.join(sample.quote(span).split())}\n"
+        for number, span in enumerate((sample.head, sample.tail), start=1)
+    ]
+    write(folder / "doc.ann", "".join(lines) + "R1\tleads Arg1:T1 Arg2:T2\t\n")
+    return f"brat:{folder / 'doc.ann'}"
+
+
+def region(name, span, text, labels=("Thing",)):
+    value = {"start": span[0], "end": span[1], "text": text, "labels": list(labels)}
+    return {"id": name, "type": "labels", "from_name": "label", "to_name": "text", "value": value}
+
+
+def link(direction="right", labels=("leads",), ends="ab"):
+    return {"type": "relation", "from_id": ends[0], "to_id": ends[1], "direction": direction, "labels": list(labels)}
+
+
+def annotation(*links, sample=IDA, utf16=False, **fields):
+    regions = [
+        region(name, sample.utf16(span) if utf16 else span, sample.quote(span).replace("\n", "\\n"))
+        for name, span in (("a", sample.head), ("b", sample.tail))
+    ]
+    return {"result": [*links, *regions], "was_cancelled": False, **fields}
+
+
+def task(*annotations, sample=IDA, **fields):
+    return {"data": {"text": sample.text}, "annotations": list(annotations), **fields}
+
+
+def write_tasks(folder, *tasks):
+    return f"label-studio:{write(folder / 'export.json', json.dumps(tasks, indent=1))}"
+
+
+def as_label_studio(folder, sample, utf16=False):
+    return write_tasks(folder, task(annotation(link(), sample=sample, utf16=utf16), sample=sample))
+
+
+def as_old_label_studio(folder, sample):
+    return as_label_studio(folder, sample, utf16=True)
+
+
+def doccano_example(text, head, tail):
+    entities = [
+        {"id": name, "label": "Thing", "start_offset": span[0], "end_offset": span[1]}
+        for name, span in ((71, head), (9, tail))
+    ]
+    return {"text": text, "entities": entities, "relations": [{"id": 1, "from_id": 71, "to_id": 9, "type": "leads"}]}
+
+
+def as_doccano(folder, sample):
+    example = doccano_example(sample.text, sample.utf16(sample.head), sample.utf16(sample.tail))
+    return f"doccano:{write_jsonl(folder / 'all.jsonl', example)}"
+
+
+def as_csv(folder, sample):
+    table = io.StringIO()
+    header = ["text", "head", "tail", "relation", "head_start", "head_end", "tail_start", "tail_end"]
+    row = [sample.text, sample.quote(sample.head), sample.quote(sample.tail), "leads", *sample.head, *sample.tail]
+    csv.writer(table).writerows([header, row])
+    return f"csv:{write(folder / 'pairs.csv', table.getvalue())}"

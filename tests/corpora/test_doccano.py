@@ -1,0 +1,42 @@
+import pytest
+
+from hf_relx.models.errors import InputError
+from tests.corpora.samples import IDA, doccano_example, mentions, read, triples, write_jsonl
+
+
+def example(folder, item, **options):
+    return read(f"doccano:{write_jsonl(folder / 'all.jsonl', item)}", **options)[0]
+
+
+def test_relations_refer_to_ids_and_other_fields_pass_through(tmp_path):
+    item = example(tmp_path, {"id": 5, "source": "web", **doccano_example(IDA.text, IDA.tail, IDA.head)})
+    assert (item["id"], item["source"], triples(item)) == (5, "web", [("Pike & Reed", "leads", "Ida Voss")])
+
+
+@pytest.mark.parametrize(("start", "noted"), [(5, ""), (3, "code-points"), (2, "graphemes")])
+def test_the_unit_is_utf16_unless_only_another_marks_whole_words(tmp_path, caplog, start, noted):
+    item = example(
+        tmp_path, doccano_example("👍🏽 Ingrid runs Pikes today", (start, start + 6), (start + 12, start + 17))
+    )
+    assert mentions(item) == ["Ingrid", "Pikes"]
+    assert noted in caplog.text if noted else not caplog.text
+
+
+def test_a_given_unit_is_obeyed(tmp_path):
+    item = doccano_example("😀 Ingrid runs Pikes.", (2, 8), (14, 19))
+    assert mentions(example(tmp_path, item, offset_unit="utf-16")) == ["Ingri", "Pike"]
+    with pytest.raises(InputError, match="offset_unit must be"):
+        example(tmp_path, item, offset_unit="bytes")
+
+
+@pytest.mark.parametrize(
+    ("item", "message"),
+    [
+        (doccano_example("Ida", (0, 3), (2, 9)), "entity 9: offsets 2..9"),
+        ({**doccano_example(*IDA), "relations": [{"from_id": 0, "to_id": 1, "type": "r"}]}, "the entity '0'"),
+        ({"text": "Ida", "label": [[0, 3, "PER"]]}, "turn on relation labelling"),
+    ],
+)
+def test_a_faulty_line_is_named(tmp_path, item, message):
+    with pytest.raises(InputError, match=f"all.jsonl, line 1.*{message}"):
+        example(tmp_path, item)

@@ -1,0 +1,89 @@
+"""Whatever the characters, every reader gives back the mentions that were marked."""
+
+import json
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from hf_relx.corpora.jsonl import dump_record
+from hf_relx.models.errors import InputError
+from tests.corpora import samples
+from tests.corpora.samples import IDA, Sample, read, record, triples, write, write_jsonl
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=HealthCheck)
+
+AWKWARD = '😀🏽\u0301\u200b\u200d\u2028\x85\xa0\r\n\t ,;"\\né中'
+characters = st.one_of(st.sampled_from(AWKWARD), st.characters(codec="utf-8", exclude_characters="\ufeff<"))
+filler = st.text(characters, max_size=8)
+WRITERS = [
+    samples.as_jsonl,
+    samples.as_brat,
+    samples.as_label_studio,
+    samples.as_old_label_studio,
+    samples.as_doccano,
+    samples.as_csv,
+]
+
+
+@st.composite
+def marked_texts(draw):
+    before, first, between, second, after = (draw(filler) for _ in range(5))
+    parts = [f"{before} ", f"A{first}b", f" {between} ", f"C{second}d", f" {after}"]
+    edges = [len("".join(parts[:count])) for count in range(1, 5)]
+    return Sample("".join(parts), *draw(st.permutations([tuple(edges[:2]), tuple(edges[2:])])))
+
+
+def assert_marked(item, sample):
+    [found] = triples(item)
+    expected = (sample.quote(sample.head), "leads", sample.quote(sample.tail))
+    assert [part.replace("\r", "") for part in found] == [part.replace("\r", "") for part in expected]
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+@seeded
+@given(sample=marked_texts())
+def test_character_offsets(tmp_path, writer, sample):
+    assert_marked(read(writer(tmp_path, sample))[0], sample)
+
+
+@seeded
+@given(parts=st.lists(filler.map(lambda text: text.replace("\r", "").replace("\n", "")), min_size=5, max_size=5))
+def test_semeval_tags(tmp_path, parts):
+    content = '7\t"{}<e1>A{}</e1>{}<e2>B{}</e2>{}"\nr(e2,e1)\n'.format(*parts)
+    [item] = read(f"semeval2010:{write(tmp_path / 'a.txt', content)}")
+    assert triples(item) == [(f"B{parts[3]}", "r", f"A{parts[1]}")]
+
+
+@seeded
+@given(between=st.lists(filler, max_size=4), word=filler)
+def test_token_offsets_survive_empty_and_blank_tokens(tmp_path, between, word):
+    tokens, last = [f"A{word}", *between, "B"], len(between) + 1
+    spans = [{"start": 0, "end": 1}, {"start": last, "end": last + 1}]
+    spert = {"tokens": tokens, "entities": spans, "relations": record()["relations"]}
+    dygie = {"sentences": [tokens[:1], tokens[1:]], "relations": [[[0, 0, last, last, "leads"]], []]}
+    for name, item in (("spert", spert), ("dygie", dygie)):
+        assert triples(read(f"{name}:{write_jsonl(tmp_path / 'a.json', item)}")[0]) == [(tokens[0], "leads", "B")]
+
+
+@seeded
+@given(text=filler)
+def test_plain_text_is_untouched_and_survives_dumping(tmp_path, text):
+    [item] = read(f"text:{write(tmp_path / 'a.txt', text)}")
+    assert item["text"] == text
+    assert read(write(tmp_path / "a.jsonl", dump_record(item))) == [item]
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+@seeded
+@given(start=st.integers(0, 900), length=st.integers(0, 6), patch=st.binary(max_size=3) | filler.map(json.dumps))
+def test_a_damaged_file_gives_records_or_an_input_error(tmp_path, writer, start, length, patch):
+    spec = writer(tmp_path, IDA)
+    path = tmp_path / spec.rpartition("/")[2]
+    content = path.read_bytes()
+    start %= len(content)
+    write(path, content[:start] + (patch.encode() if isinstance(patch, str) else patch) + content[start + length :])
+    try:
+        read(spec)
+    except InputError as error:
+        assert path.name in str(error)

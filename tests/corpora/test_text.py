@@ -1,0 +1,30 @@
+import pytest
+
+from hf_relx.models.errors import InputError
+from hf_relx.models.record import MAX_CHARACTERS
+from tests.corpora.samples import read, write
+
+
+def test_each_file_is_a_record_with_its_line_ends_and_its_name_is_no_split(tmp_path):
+    write(tmp_path / "blood_test.txt", "\ufeffOne.\r\nTwo.\r")
+    write(tmp_path / "2024" / "v1.2.TXT", "")
+    assert read(f"text:{tmp_path}", "train") == [
+        {"id": "2024/v1.2", "text": "", "entities": [], "relations": []},
+        {"id": "blood_test", "text": "One.\r\nTwo.\r", "entities": [], "relations": []},
+    ]
+
+
+def test_another_encoding_is_refused_until_it_is_named(tmp_path):
+    path = write(tmp_path / "a.txt", "One\ncafé".encode("cp1252"))
+    with pytest.raises(InputError, match=r"a\.txt: line 2 is not UTF-8.*encoding="):
+        read(f"text:{path}")
+    assert read(f"text:{path}", encoding="cp1252")[0]["text"] == "One\ncafé"
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    path = write(tmp_path / "huge.txt", "a" * (MAX_CHARACTERS + 1))
+    with path.open("ab") as file:
+        # Sparse, and far more than memory holds.
+        file.truncate(2**36)
+    with pytest.raises(InputError, match=r"huge\.txt: .*limit of 2,000,000 characters"):
+        read(f"text:{path}")
