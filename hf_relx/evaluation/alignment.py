@@ -1,21 +1,16 @@
 """Line predictions up with gold: records by id, mentions by span."""
 
-import re
 import reprlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hf_relx.models.errors import InputError
+from hf_relx.models.negative_labels import means_no_relation
 from hf_relx.models.record import Record
 
 Span = tuple[int, int]
 Relation = dict[str, Any]
-
-_NEGATIVE_LABEL = re.compile(
-    r"(no|non|not)(rel|relations?|relationship|related)|unrelated|none|null|nil|nan?|neg|negative|false|o|others?"
-)
 
 
 class Claim(NamedTuple):
@@ -40,12 +35,6 @@ class AlignedRecord:
     gold_claims: dict[Claim, Relation]
     predicted_claims: dict[Claim, Relation]
     unjudged_predictions: int
-
-
-@lru_cache(maxsize=4096)
-def means_no_relation(label: str) -> bool:
-    """Whether a relation type is a usual name for the negative class, whatever its case, spacing and punctuation."""
-    return bool(_NEGATIVE_LABEL.fullmatch(re.sub(r"[\s_./<>()\[\]-]", "", label.casefold())))
 
 
 def flagged_symmetric(records: Iterable[Record]) -> set[str]:

@@ -11,8 +11,8 @@ MIN_PREDICTIONS = 20
 BINS = 10
 
 
-def fit_temperature(logits: np.ndarray, correct: np.ndarray) -> float:
-    """The T at which max softmax(logits / T) best predicts whether a relation is right.
+def fit_temperature(logits: np.ndarray, labels: np.ndarray, correct: np.ndarray) -> float:
+    """The T at which softmax(logits / T) of each predicted label best predicts whether it is right.
 
     `logits` is [predicted relations, labels]. Platt's smoothed targets, and a standard normal prior on log T,
     keep a handful of predictions from driving T far from 1.
@@ -21,12 +21,13 @@ def fit_temperature(logits: np.ndarray, correct: np.ndarray) -> float:
     if not len(correct):
         return 1.0
     logits = np.asarray(logits, dtype=np.float64)
-    gaps = logits - logits.max(axis=1, keepdims=True)
+    gaps = logits - np.take_along_axis(logits, labels[:, None], axis=1)
     right, wrong = correct.sum(), (~correct).sum()
     targets = np.where(correct, (right + 1) / (right + 2), 1 / (wrong + 2))
 
     def loss(log_temperature: float) -> float:
-        scores = np.minimum(1 / np.exp(gaps / np.exp(log_temperature)).sum(axis=1), 1 - 1e-12)
+        odds = np.exp(np.minimum(gaps / np.exp(log_temperature), 100))
+        scores = np.minimum(1 / odds.sum(axis=1), 1 - 1e-12)
         return log_temperature**2 / 2 - (targets * np.log(scores) + (1 - targets) * np.log1p(-scores)).sum()
 
     # The loss need not be convex, so narrow a grid and do not follow a slope.
@@ -63,11 +64,6 @@ def operating_points(judged: Judged, gold_count: int) -> list[list[float]]:
                 points.append(best)
                 percent = 100 * correct // kept
     return points if points[-1] is best else [*points, best]
-
-
-def point_reaching(points: Sequence[list[float]], min_precision: float) -> list[float] | None:
-    """The point with the most recall among those that are precise enough."""
-    return next((point for point in points if point[1] >= min_precision), None)
 
 
 def reliability_bins(judged: Judged) -> list[tuple[float, float, int]]:

@@ -7,9 +7,10 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any
 
+from hf_relx.models.negative_labels import means_no_relation
 from hf_relx.models.record import Record
 
-from .alignment import AlignedRecord, align, flagged_symmetric, join, means_no_relation, span_of
+from .alignment import AlignedRecord, align, flagged_symmetric, join, span_of
 from .calibration import expected_calibration_error
 from .counts import HEADLINE, KINDS, Counts, central_intervals, headline, precision_recall_f1
 

@@ -7,9 +7,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 from .errors import InputError
+from .negative_labels import gold_relations
 from .passage import Mention, Pair, Passage
 from .record import MAX_PAIRS, Record
-from .segmentation import sentence_starts, split_words
+from .segmentation import sentence_edges, words_of
 from .windows import Budget, Range, Windows
 
 EntityPair = tuple[int, int]
@@ -53,16 +54,11 @@ class _Layout:
         text, entities = record["text"], record["entities"]
         spans = [(entity["start"], entity["end"]) for entity in entities]
         cores = [tuple(entity.get("head_span", span)) for entity, span in zip(entities, spans, strict=True)]
-        self.offsets = [tuple(token) for token in record.get("tokens", ())] or split_words(text, {*spans, *cores})
+        self.offsets = words_of(record, {*spans, *cores})
         self.words = [text[start:end] for start, end in self.offsets]
         self._word_starts = [start for start, _ in self.offsets]
         self._word_ends = [end for _, end in self.offsets]
-        if record.get("sentences"):
-            edges = {bisect_right(self._word_ends, start) for start, _ in record["sentences"]}
-            edges |= {bisect_left(self._word_starts, end) for _, end in record["sentences"]}
-        else:
-            edges = set(sentence_starts(text, self.offsets, spans))
-        self.sentence_edges = sorted({0, *edges, len(self.words)})
+        self.sentence_edges = sentence_edges(record, self.offsets, spans)
 
         self.mentions, self.extents = [], []
         for index, entity in enumerate(entities):
@@ -76,7 +72,7 @@ class _Layout:
         self._rank = {entity: rank for rank, entity in enumerate(self.order)}
         self._core_starts = [self.mentions[entity].core_start for entity in self.order]
         self._gold: dict[EntityPair, tuple[str, bool]] = {}
-        for relation in record["relations"]:
+        for relation in gold_relations(record):
             pair = self._in_reading_order(relation["head"], relation["tail"])
             self._gold.setdefault(pair, (relation["type"], relation["head"] != pair[0]))
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from .candidates import find_candidates
+from .negative_labels import gold_relations
 from .record import Record
 from .windows import Budget
 
@@ -29,7 +30,7 @@ def out_of_reach(
         }
         too_long = set(map(frozenset, candidates.too_long))
         labels: dict[frozenset[int], list[tuple[str, int | None]]] = defaultdict(list)
-        for relation in record["relations"]:
+        for relation in gold_relations(record):
             pair = frozenset((relation["head"], relation["tail"]))
             unordered = relation["type"] in symmetric or relation.get("symmetric")
             label = relation["type"], None if unordered else relation["head"]
@@ -43,7 +44,9 @@ def out_of_reach(
             elif pair in too_long:
                 reason = "the mentions do not fit in one window"
             elif pair not in scored:
-                reason = "the pair is not in 'pairs'" if "pairs" in record else "the mentions are in different sentences"
+                reason = (
+                    "the pair is not in 'pairs'" if "pairs" in record else "the mentions are in different sentences"
+                )
             elif len(labels[pair]) > 1:
                 reason = "the pair already has another label"
             else:
@@ -53,7 +56,9 @@ def out_of_reach(
 
 
 def describe_reach(unreached: Unreached, records: Iterable[Record]) -> str:
-    total = sum(len(record["relations"]) for record in records)
+    total = sum(len(gold_relations(record)) for record in records)
     reasons = "; ".join(f"{len(found):,} where {reason}" for reason, found in unreached.items())
     count = sum(map(len, unreached.values()))
-    return f"{count:,} of {total:,} gold relations are out of reach" + (f" and count as misses: {reasons}" * bool(count))
+    return f"{count:,} of {total:,} gold relations are out of reach" + (
+        f" and count as misses: {reasons}" * bool(count)
+    )

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from .errors import InputError
+
 NO_RELATION = 0
 
 
@@ -19,9 +21,12 @@ class Schema:
     symmetric: list[str] = field(default_factory=list)
     # Set when training saw no unrelated pair: the head would relate any two mentions.
     needs_pairs: bool = False
+    saw_untyped: bool = True
     loss_weight: float = 1.0
     reader_format: str = "jsonl"
     reader_options: dict[str, Any] = field(default_factory=dict)
+    # A relation is predicted even if its logit falls this far short of no relation's.
+    margin: float = 0.0
     temperature: float = 1.0
     # [score threshold, precision, recall] on validation data, by rising threshold.
     operating_points: list[list[float]] = field(default_factory=list)
@@ -38,12 +43,23 @@ class Schema:
         """The label for a gold relation, or None if the schema lacks its type."""
         return self._label_ids.get((relation_type, backwards and relation_type not in self.symmetric))
 
-    def relation_of(self, label: int, earlier: int, later: int) -> dict[str, Any] | None:
-        if (meaning := self.labels[label]) is None:
-            return None
+    def relation_of(self, label: int, earlier: int, later: int) -> dict[str, Any]:
+        meaning = self.labels[label]
+        assert meaning is not None
         name, backwards = meaning
         relation = {"head": later if backwards else earlier, "tail": earlier if backwards else later, "type": name}
         return {**relation, "symmetric": True} if name in self.symmetric else relation
+
+    def point_reaching(self, min_precision: float) -> list[float]:
+        """The operating point with the most recall among those that were precise enough on validation data."""
+        if not 0 <= min_precision <= 1:
+            raise InputError(f"min_precision must be from 0 to 1, not {min_precision}")
+        for point in self.operating_points:
+            if point[1] >= min_precision:
+                return point
+        best = max((precision for _, precision, _ in self.operating_points), default=None)
+        detail = "the model was not validated" if best is None else f"the best was {best:.3f}"
+        raise InputError(f"no threshold reached a precision of {min_precision} on validation data; {detail}")
 
     @cached_property
     def _label_ids(self) -> dict[tuple[str, bool] | None, int]:

@@ -8,6 +8,8 @@ from itertools import pairwise
 
 import spacy
 
+from .record import Record
+
 Span = tuple[int, int]
 
 # spaCy's affix rules are quadratic in the length of an unbroken run.
@@ -18,6 +20,22 @@ _CLOSERS = {")", "]", "}", '"', "'", "''", "”", "’", "»"}
 _ABBREVIATIONS = {"al", "approx", "ca", "cf", "eq", "eqs", "fig", "figs", "no", "pp", "ref", "refs", "sec", "vol", "wt"}
 # spaCy remembers every distinct word; starting afresh past this many keeps memory flat.
 MAX_REMEMBERED_WORDS = 100_000
+
+
+def words_of(record: Record, mentions: Iterable[Span] = ()) -> list[Span]:
+    """The record's own tokens if it has them."""
+    return [(start, end) for start, end in record.get("tokens", ())] or split_words(record["text"], mentions)
+
+
+def sentence_edges(record: Record, words: Sequence[Span], mentions: Iterable[Span] = ()) -> list[int]:
+    """Where sentences begin and end among `words`, from 0 to their number. The record's own are used as given."""
+    if record.get("sentences"):
+        starts, ends = [start for start, _ in words], [end for _, end in words]
+        edges = [bisect_right(ends, start) for start, _ in record["sentences"]]
+        edges += [bisect_left(starts, end) for _, end in record["sentences"]]
+    else:
+        edges = _sentence_starts(record["text"], words, mentions)
+    return sorted({0, *edges, len(words)})
 
 
 def split_words(text: str, mentions: Iterable[Span] = ()) -> list[Span]:
@@ -50,11 +68,11 @@ def split_words(text: str, mentions: Iterable[Span] = ()) -> list[Span]:
 def split_sentences(text: str, unbroken: Iterable[Span] = ()) -> list[Span]:
     """Sentences that cover every word of the text, with no break inside an `unbroken` span."""
     words = split_words(text)
-    starts = sentence_starts(text, words, unbroken)
+    starts = _sentence_starts(text, words, unbroken)
     return [(words[first][0], words[after - 1][1]) for first, after in pairwise([*starts, len(words)])]
 
 
-def sentence_starts(text: str, words: Sequence[Span], unbroken: Iterable[Span]) -> list[int]:
+def _sentence_starts(text: str, words: Sequence[Span], unbroken: Iterable[Span]) -> list[int]:
     """The index of each sentence's first word. In doubt it does not break: a wrong break loses relations."""
     if not words:
         return []

@@ -8,8 +8,20 @@ from hf_relx.evaluation.calibration import (
     expected_calibration_error,
     fit_temperature,
     operating_points,
-    point_reaching,
 )
+from hf_relx.models.errors import InputError
+from hf_relx.models.schema import Schema
+
+
+def fit_top(logits, correct):
+    return fit_temperature(logits, logits.argmax(1), correct)
+
+
+def point_reaching(points, precision):
+    try:
+        return Schema("any", [], operating_points=points).point_reaching(precision)
+    except InputError:
+        return None
 
 
 def top_scores(logits):
@@ -21,26 +33,26 @@ def test_the_temperature_that_distorted_calibrated_logits_is_recovered(temperatu
     generator = np.random.default_rng(0)
     logits = 3 * generator.normal(size=(5000, 6))
     correct = generator.random(5000) < top_scores(logits)
-    fitted = fit_temperature((logits * temperature).astype(np.float32), correct)
+    fitted = fit_top((logits * temperature).astype(np.float32), correct)
     assert fitted == pytest.approx(temperature, rel=0.08)
     assert expected_calibration_error(list(zip(top_scores(logits * temperature / fitted), correct, strict=True))) < 0.03
 
 
 def test_no_predictions_leave_the_temperature_alone():
-    assert fit_temperature(np.empty((0, 3)), np.empty(0, dtype=bool)) == 1
+    assert fit_top(np.empty((0, 3)), np.empty(0, dtype=bool)) == 1
 
 
 @pytest.mark.parametrize("size", [1, 5])
 @pytest.mark.parametrize("right", [True, False])
 def test_a_few_predictions_that_all_agree_move_the_temperature_little(size, right):
     logits = np.tile([0.0, 2.0, 0.5, -np.inf], (size, 1))
-    assert 0.5 < fit_temperature(logits, np.full(size, right)) < 4
+    assert 0.5 < fit_top(logits, np.full(size, right)) < 4
 
 
 def test_many_predictions_that_all_agree_move_it_far_but_within_bounds():
     logits = np.tile([0.0, 2.0], (2000, 1))
-    assert 0.99 < top_scores(logits / fit_temperature(logits, np.full(2000, True)))[0] < 1
-    assert 20 < fit_temperature(logits, np.full(2000, False)) <= 100.001
+    assert 0.99 < top_scores(logits / fit_top(logits, np.full(2000, True)))[0] < 1
+    assert 20 < fit_top(logits, np.full(2000, False)) <= 100.001
 
 
 @pytest.mark.parametrize("decimals", [1, 8])
