@@ -1,0 +1,96 @@
+"""The real Hub client, against a Hub on loopback."""
+
+import json
+import re
+import shlex
+import shutil
+import threading
+
+import pytest
+from transformers import pipeline
+
+from tests import toy
+from tests.hub.loopback import Hub
+from tests.processes import HF_RELX, WITHOUT_PACKAGE, finish, flags, launch_two, python, start
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """New processes see it as the Hub."""
+    with Hub() as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        variables = {
+            "HF_ENDPOINT": server.url,
+            "HF_HUB_OFFLINE": "0",
+            "HF_HUB_DISABLE_XET": "1",
+            "NO_PROXY": "127.0.0.1",
+        }
+        for name, value in (variables | {"HF_TOKEN": "hf_writer", "HF_HOME": str(tmp_path / "home")}).items():
+            monkeypatch.setenv(name, value)
+        yield server
+        server.shutdown()
+
+
+def failure(*arguments, **variables):
+    process = start(HF_RELX, *arguments, **variables)
+    errors = process.communicate()[1]
+    assert process.returncode == 1 and "Traceback" not in errors, errors
+    return errors
+
+
+def test_a_model_trained_on_two_processes_is_pushed_once_and_loads_by_id(hub, parts, tiny, tagger, tmp_path):
+    options = {"data": parts / "news", "output_dir": tmp_path / "model", "push_to_hub": "ida/news", "tagger": tagger}
+    launch_two("train.py", *flags(options | tiny("lrfcm+loglinear") | {"num_train_epochs": 2}))
+    repository = hub.repositories["ida/news"]
+    assert (repository.private, repository.commits) == (True, 1)
+
+    text = "Mei runs Norvik today."
+    expected = pipeline("relation-extraction", model=str(tmp_path / "model"))(text)
+    snippet = re.search(r"```python\n(.*?)```", repository.files["README.md"].decode(), re.DOTALL)[1]
+    installed = "import hf_relx\n" + snippet.replace(", trust_remote_code=True", "")
+    for number, code in enumerate((WITHOUT_PACKAGE + snippet, installed)):
+        code += f"import json; print(json.dumps(extract({text!r})))"
+        output = python(code, cwd=tmp_path, HF_HOME=tmp_path / f"home{number}")
+        assert json.loads(output.splitlines()[-1]) == expected and expected["relations"]
+
+
+def test_only_the_model_goes_up_and_public_must_be_asked_for(hub, trained, tmp_path):
+    model = shutil.copytree(trained("gru"), tmp_path / "model")
+    own = {path.name for path in model.iterdir()}
+    for stray in ("checkpoints/step-1/model.safetensors", "logs/events", "train.jsonl", "test.json", "secret.py"):
+        toy.write_jsonl(model / stray, toy.records(1))
+    finish(start(HF_RELX, "push", model, "open", "--public"))
+    repository = hub.repositories["ida/open"]
+    assert (set(repository.files), repository.private) == (own, False)
+    assert b'model="ida/open"' in repository.files["README.md"]
+
+
+def test_a_failed_upload_leaves_the_model_and_names_the_retry(hub, trained, tmp_path):
+    model = shutil.copytree(trained("gru"), tmp_path / "my model")
+    hub.refuses_commits = True
+    retry = shlex.split(failure("push", model, "ida/late").rpartition("To try again: ")[2])
+    hub.refuses_commits = False
+    finish(start(HF_RELX, *retry[1:]))
+    assert (
+        hub.repositories["ida/late"].files["model.safetensors"] == (trained("gru") / "model.safetensors").read_bytes()
+    )
+
+
+@pytest.mark.parametrize(
+    ("token", "repository", "message"),
+    [
+        ("", "ida/x", "needs a Hub token"),
+        ("hf_expired", "ida/x", "did not accept"),
+        ("hf_reader", "ida/x", "can only read"),
+        ("hf_writer", "omar/x", "cannot write to omar/x"),
+    ],
+)
+def test_a_token_that_cannot_write_is_refused(token, repository, message, hub, trained):
+    assert message in failure("push", trained("gru"), repository, HF_TOKEN=token)
+    assert not hub.repositories
+
+
+def test_the_token_is_checked_before_training(command, parts, tiny, tmp_path):
+    options = {"data": parts / "news", "output_dir": tmp_path / "model", "push_to_hub": "ida/x", **tiny("gru")}
+    status, _, errors = command("train", *flags(options))
+    assert status == 1 and "needs a Hub token" in errors and "Epoch" not in errors
