@@ -47,3 +47,6 @@ def _log_to_standard_error() -> None:
     logger.handlers = [logging.StreamHandler()]
     # Every process of a launch would say the same things.
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    if "transformers" in sys.modules:
+        # Its bars for loading and saving weights are over at once. Downloads keep theirs.
+        sys.modules["transformers"].logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"delay": 2}))

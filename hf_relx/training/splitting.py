@@ -1,0 +1,47 @@
+"""Choose documents: for validation, and for training on a fraction. The training seed has no part in it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from hf_relx.digest import digest
+from hf_relx.models.negative_labels import gold_relations
+from hf_relx.models.record import Record, document_of
+
+
+def hold_out(records: Sequence[Record], share: float, avoid: Collection[str] = ()) -> tuple[list[Record], list[Record]]:
+    """Training and validation records. Documents that share a record's text stay together.
+
+    Documents in `avoid` are held out last. Both sides get a relation, or else nothing is held out.
+    """
+    linked = DisjointSet(map(document_of, records))
+    first_with_text: dict[str, str] = {}
+    for record in records:
+        document = document_of(record)
+        linked.merge(document, first_with_text.setdefault(" ".join(record["text"].split()), document))
+    groups = defaultdict(list)
+    for record in records:
+        groups[linked[document_of(record)]].append(record)
+
+    def rank(key: str) -> tuple[bool, str]:
+        avoided = any(document_of(record) in avoid for record in groups[key])
+        return avoided, min(digest([record["text"]]) for record in groups[key])
+
+    order = sorted(groups, key=rank)
+    related = [key for key in order if any(map(gold_relations, groups[key]))]
+    if len(related) < 2:
+        return list(records), []
+    held = {*order[: max(round(share * len(order)), 1)], related[0]} - {related[-1]}
+    sides: tuple[list[Record], list[Record]] = [], []
+    for record in records:
+        sides[linked[document_of(record)] in held].append(record)
+    return sides
+
+
+def take_fraction(records: Sequence[Record], fraction: float, seed: int) -> list[Record]:
+    """A smaller fraction's documents are among a larger one's."""
+    documents = sorted(set(map(document_of, records)), key=lambda document: digest([seed, document]))
+    kept = set(documents[: math.ceil(round(fraction * len(documents), 6))])
+    return [record for record in records if document_of(record) in kept]

@@ -1,0 +1,226 @@
+"""A training run as a user meets it."""
+
+import json
+
+import pytest
+import torch
+import yaml
+from safetensors.torch import load_file
+from transformers import AutoConfig, pipeline
+
+import hf_relx
+from hf_relx import InputError
+from hf_relx.models import processing
+from tests import toy
+from tests.processes import flags
+
+
+@pytest.fixture
+def train(parts, tiny, tmp_path):
+    def run(name="lrfcm", folder="model", **options):
+        defaults = {"data": [str(parts / "news")], "output_dir": tmp_path / folder, "num_train_epochs": 2}
+        return hf_relx.train(**(defaults | {"mixed_precision": "no"} | tiny(name) | options))
+
+    return run
+
+
+def weights(folder):
+    return load_file(folder / "model.safetensors")
+
+
+def test_a_seed_decides_the_weights(train, tmp_path):
+    for folder, seed in (("a", 1), ("b", 1), ("c", 2)):
+        train(folder=folder, seed=seed)
+    a, b, c = (weights(tmp_path / folder)["features.weight"] for folder in "abc")
+    assert torch.equal(a, b) and not torch.equal(a, c)
+
+
+@pytest.mark.parametrize("model", ["lrfcm", "lrfcm+loglinear", "gru"])
+def test_the_defaults_learn_from_fifty_examples(model, parts, tmp_path):
+    corpus = toy.write_corpus(tmp_path / "small", sizes=(50, 0, 60))
+    results = hf_relx.train(data=corpus, output_dir=tmp_path / "model", model=model, word_vectors=parts / "glove.txt")
+    assert results["scores"]["small"]["test"]["micro_f1"] > 0.8
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(train, tmp_path):
+    # Validation contradicts training, so it only gets worse.
+    corpus = toy.write_corpus(tmp_path / "contrary", sizes=(96, 0, 0))
+    swapped = [(*pattern[:4], not pattern[4]) for pattern in toy.NEWS[:3]]
+    toy.write_jsonl(corpus / "dev.jsonl", toy.records(30, 1, swapped))
+    results = train("loglinear", data=corpus, num_train_epochs=30, patience=2)
+    assert (results["best_epoch"], len(results["history"])) == (1, 3)
+    train("loglinear", "one epoch", data=corpus, num_train_epochs=1)
+    torch.testing.assert_close(weights(tmp_path / "model"), weights(tmp_path / "one epoch"))
+    assert not (tmp_path / "model" / "checkpoints").exists()
+
+
+def test_parsing_is_cached_by_content(train, tmp_path, monkeypatch):
+    parsed, parse = [], processing.parse_passages
+    monkeypatch.setattr(processing, "parse_passages", lambda p, **options: parsed.extend(p) or parse(p, **options))
+    rows = toy.records(30, 77)
+    path = toy.write_jsonl(tmp_path / "corpus" / "train.jsonl", rows)
+    train(data=path)
+    assert len(parsed) == 30
+    train("fcm", "again", data=path, seed=3, batch_size=2)
+    assert len(parsed) == 30
+    path.write_text(path.read_text().replace(" runs ", " owns "))
+    train(folder="edited", data=path)
+    assert any("owns" in passage.words for passage in parsed)
+
+
+def test_several_workers_prepare_the_same_features(train, tmp_path, monkeypatch):
+    monkeypatch.setattr("hf_relx.training.features._CHARACTERS_PER_WORKER", 100)
+    for workers in (1, 2):
+        monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / f"cache{workers}")
+        train(folder=f"model{workers}", num_workers=workers)
+    assert list((tmp_path / "cache2").rglob("*_of_*.arrow"))
+    torch.testing.assert_close(weights(tmp_path / "model1"), weights(tmp_path / "model2"), rtol=0, atol=0)
+
+
+def test_a_finished_model_is_replaced_only_when_asked(train, tmp_path):
+    train()
+    (tmp_path / "model" / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="--overwrite"):
+        train("loglinear")
+    train("loglinear", overwrite=True)
+    assert AutoConfig.from_pretrained(tmp_path / "model").family == "loglinear"
+    assert (tmp_path / "model" / "notes.txt").exists() and not (tmp_path / "model" / "word_pieces.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("existing", "folder", "message"),
+    [
+        ("file", "file/model", "cannot write"),
+        ("file", "file", "cannot write"),
+        ("mine/README.md", "mine", "would be lost"),
+        ("mine/checkpoints/epoch1.pt", "mine", "would be lost"),
+    ],
+)
+def test_a_bad_output_folder_is_refused_before_the_data_is_read(existing, folder, message, train, tmp_path):
+    (tmp_path / existing).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / existing).write_text("mine")
+    (tmp_path / "unread.jsonl").write_text("not JSON")
+    with pytest.raises(InputError, match=message):
+        train(folder=folder, data=tmp_path / "unread.jsonl")
+    assert (tmp_path / existing).read_text() == "mine"
+
+
+def test_the_corpus_folder_is_refused_as_output(train, parts):
+    with pytest.raises(InputError, match="also the input"):
+        train(output_dir=parts / "news")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rnak": 3}, "no option 'rnak'; is it rank"),
+        ({"rank": 0}, "rank cannot be 0"),
+        ({"learning_rate": "fast"}, "learning_rate cannot be 'fast'"),
+        ({"l2": float("nan")}, "l2 cannot be nan"),
+        ({"model": "lstm"}, "choose from lrfcm"),
+        ({"state_size": 3}, "lrfcm has no option state_size"),
+        ({"symmetric": ["spuse"]}, "relation types are leads, lives in, spouse"),
+        ({"main_schema": "other"}, "the schemas are news"),
+        ({"adversary_weight": 0.1}, "two corpora"),
+        ({"freeze_encoder": True}, "needs init_from"),
+        ({"spacy_pipeline": "en_core_web_xl"}, "python -m spacy download en_core_web_xl"),
+        ({"word_vectors": "missing.txt"}, "did not load"),
+        ({"report_to": ["no-such-tracker"]}, "no-such-tracker"),
+        ({"reader_options": {"nws": {"encoding": "utf-8"}}}, "reader_options names nws"),
+    ],
+)
+def test_bad_options_are_named_and_leave_nothing(options, message, train, tmp_path):
+    with pytest.raises(InputError, match=message):
+        train(**options)
+    assert not (tmp_path / "model").exists()
+
+
+def test_flags_override_a_recipe_and_reach_one_member_of_a_sum(command, parts, tiny, tmp_path):
+    recipe = {"data": str(parts / "news"), "rank": 3, "num_train_epochs": 9, "l2": "1e-3", **tiny("lrfcm+loglinear")}
+    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(recipe))
+    given = {"output_dir": tmp_path / "model", "num_train_epochs": 1, "loglinear.dropout": 0.25, "symmetric": "leads"}
+    status, output, errors = command("train", tmp_path / "recipe.yaml", *flags(given))
+    assert (status, "Epoch 2" in errors, "lives in" in output) == (0, False, True)
+    config = AutoConfig.from_pretrained(tmp_path / "model")
+    lrfcm, loglinear = config.members
+    assert (lrfcm["rank"], lrfcm["l2"], loglinear["dropout"]) == (3, 0.001, 0.25)
+    assert lrfcm["dropout"] != 0.25 and config.schemas[0]["symmetric"] == ["leads", "spouse"]
+
+
+def test_any_string_is_a_label_or_a_schema_name_and_a_negative_label_is_no_relation(train, tmp_path, caplog):
+    odd = "a.b/c (d) [e] | <f>"
+    patterns = [(*toy.NEWS[0][:3], odd, False), (*toy.NEWS[4][:3], "None", False)]
+    corpus = toy.write_corpus(tmp_path / "odd", patterns, (40, 10, 10))
+    scores = train(data=f"my schema.v1={corpus}", num_train_epochs=4)["scores"]["my schema.v1"]["test"]
+    assert (list(scores["per_type"]), scores["counts"]["correct"]) == ([odd], 5)
+    assert "'None' is read as no relation" in caplog.text
+    assert AutoConfig.from_pretrained(tmp_path / "model").schemas[0]["types"] == [odd]
+
+
+def test_a_schema_that_saw_no_unrelated_pair_refuses_records_without_pairs(train, tmp_path):
+    related = [row | {"pairs": [[0, 1]]} for row in toy.records(60) if row["relations"]]
+    train(data=toy.write_jsonl(tmp_path / "related.jsonl", related))
+    extract = pipeline("relation-extraction", model=str(tmp_path / "model"))
+    assert extract(related[0])["relations"]
+    with pytest.raises(InputError, match="record '0-0' has no 'pairs'"):
+        extract(toy.records(1))
+
+
+def test_unreachable_relations_are_counted_before_training(train, tmp_path, caplog):
+    apart = toy.record(("Mei", "PER"), " left. ", ("Norvik", "ORG"), " fell.", relations=[(0, 1, "leads")])
+    corpus = toy.write_corpus(tmp_path / "apart", sizes=(0, 12, 0))
+    toy.write_jsonl(corpus / "train.jsonl", [*toy.records(12), apart])
+    train(data=corpus)
+    assert "train: 1 of 9 gold relations are out of reach" in caplog.text
+
+
+def test_pretraining_keeps_the_encoder_and_makes_new_heads(train, trained, parts, tmp_path):
+    base = trained("gru", "trade")
+    options = {"data": [str(parts / "news"), str(parts / "trade")], "init_from": base, "num_train_epochs": 1}
+    hf_relx.train(**options, output_dir=tmp_path / "frozen", freeze_encoder=True, learning_rate=1e-6)
+    hf_relx.train(**options, output_dir=tmp_path / "tuned")
+    before, frozen, tuned = weights(base), weights(tmp_path / "frozen"), weights(tmp_path / "tuned")
+    assert len(frozen["types.weight"]) > len(before["types.weight"])
+    for key in before.keys() - {key for key in before if key.startswith("heads")}:
+        assert torch.equal(frozen[key][: len(before[key])], before[key]), key
+    assert not torch.equal(tuned["gru.weight_hh_l0"], before["gru.weight_hh_l0"])
+    torch.testing.assert_close(frozen["heads.1.4.weight"], before["heads.0.4.weight"], atol=1e-3, rtol=0)
+    assert len(frozen["heads.0.4.weight"]) == 6
+    with pytest.raises(InputError, match="change the shape"):
+        hf_relx.train(**options, output_dir=tmp_path / "wider", state_size=20)
+
+
+def test_the_adversarys_accuracy_is_logged_and_reaches_a_tracker(train, parts, tmp_path, caplog):
+    caplog.set_level("INFO", logger="hf_relx")
+    data = [str(parts / "news"), str(parts / "trade")]
+    results = train("gru", data=data, adversary_weight=0.01, loss_weights={"trade": 0.8}, report_to="tensorboard")
+    assert 0 < results["history"][-1]["discriminator accuracy"] <= 1
+    assert "discriminator accuracy" in caplog.text
+    assert any(b"discriminator" in path.read_bytes() for path in (tmp_path / "model" / "logs").rglob("events*"))
+    schemas = AutoConfig.from_pretrained(tmp_path / "model").schemas
+    assert [schema["loss_weight"] for schema in schemas] == pytest.approx([0.2, 0.8])
+
+
+@pytest.mark.parametrize("name", ["gru", "gru:extra", "transformer", "lrfcm+loglinear"])
+def test_half_precision_learns_and_saves_full_precision(name, train, tmp_path):
+    assert train(name, mixed_precision="bf16", num_train_epochs=6)["scores"]["news"]["test"]["micro_f1"] > 0.8
+    assert {weight.dtype for weight in weights(tmp_path / "model").values()} == {torch.float32}
+
+
+@pytest.mark.parametrize("tags", ["wordnet", "spacy", "none"])
+def test_the_s_setting_withholds_gold_types(tags, train, tmp_path, monkeypatch):
+    monkeypatch.setenv("WNSEARCHDIR", str(toy.write_wordnet(tmp_path)))
+    results = train(entity_tags=tags)
+    monkeypatch.setenv("WNSEARCHDIR", str(tmp_path / "gone"))
+    assert "gold entity types withheld" in results["scores"]["news"]["test"]["protocol"]
+    processor = pipeline("relation-extraction", model=str(tmp_path / "model")).processor
+    (passage,) = processor.analyse([toy.record("The ", ("children", "ORG"), " live in ", ("Oslo", "PER"), ".")])
+    expected = {"wordnet": ["person", "location"], "spacy": [None, "GPE"], "none": [None, None]}
+    assert [mention.type for mention in passage.mentions] == expected[tags]
+
+
+def test_results_record_the_calibration(trained):
+    results = json.loads((trained("lrfcm") / "results.json").read_text())
+    (schema,) = AutoConfig.from_pretrained(trained("lrfcm")).schemas
+    assert schema["temperature"] != 1
+    assert schema["operating_points"][0][1] == results["scores"]["news"]["validation"]["precision"]
