@@ -1,0 +1,1 @@
+"""Prediction at any size: over several cores or processes, and resumable."""

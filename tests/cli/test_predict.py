@@ -1,0 +1,144 @@
+"""`predict` and `evaluate`."""
+
+import json
+import shutil
+import sys
+import time
+
+import pytest
+from transformers import pipeline
+
+from tests import toy
+from tests.processes import HF_RELX, finish, launch_two, start
+
+
+@pytest.fixture(scope="module")
+def many(tmp_path_factory):
+    """Enough records for several chunks."""
+    return toy.write_jsonl(tmp_path_factory.mktemp("many") / "many.jsonl", toy.records(2600, 3))
+
+
+def test_help_does_not_import_torch():
+    process = start(sys.executable, "-X", "importtime", HF_RELX, "--help")
+    output, imports = process.communicate()
+    assert "predict" in output and "argparse" in imports and "torch" not in imports
+
+
+def test_a_prediction_is_the_input_with_its_relations_replaced(trained, command, tmp_path):
+    rows = [row | {"source": {"page": number}, "id": number} for number, row in enumerate(toy.records(12, 4))]
+    for row in rows:
+        row["entities"].reverse()
+        row["relations"] = []
+    path = toy.write_jsonl(tmp_path / "in.jsonl", rows)
+    assert command("predict", trained("lrfcm"), path, "--output", tmp_path / "out.jsonl")[:2] == (0, "")
+    found = toy.read_jsonl(tmp_path / "out.jsonl")
+    assert [row | {"relations": []} for row in found] == rows
+    assert found == pipeline("relation-extraction", model=str(trained("lrfcm")))(rows)
+    (married,), (runs,) = found[3]["relations"], found[6]["relations"]
+    assert (married["symmetric"], runs["head"], runs["tail"], 0.3 < runs["score"] <= 1) == (True, 1, 0, True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.jsonl", "out.jsonl"]
+
+
+def test_scoring_the_predictions_equals_evaluating(trained, parts, command, tmp_path):
+    command("predict", trained("gru"), parts / "news", "--output", tmp_path / "out.jsonl")
+    scored = json.loads(command("score", parts / "news" / "test.jsonl", tmp_path / "out.jsonl", "--json")[1])
+    evaluated = json.loads(command("evaluate", trained("gru"), parts / "news", "--json")[1])
+    assert scored["per_type"] == evaluated["per_type"]
+    assert evaluated["intervals"]["micro_f1"][0] <= evaluated["micro_f1"] <= evaluated["intervals"]["micro_f1"][1]
+
+
+def test_a_model_with_several_schemas_needs_one_named(trained, parts, command):
+    model = trained("gru", "news", "trade")
+    status, _, errors = command("evaluate", model, parts / "trade")
+    assert status == 1 and "--schema" in errors and "news, trade" in errors
+    assert json.loads(command("evaluate", model, parts / "trade", "--schema", "trade", "--json")[1])["micro_f1"] > 0.8
+
+
+def test_a_label_or_type_that_training_never_saw_is_named_and_missed(trained, command, tmp_path):
+    strange = toy.record(("Mei", "PER"), " found ", ("Ceres", "PLANET"), relations=[(0, 1, "discovers")])
+    path = toy.write_jsonl(tmp_path / "test.jsonl", [*toy.records(6), strange])
+    _, output, errors = command("evaluate", trained("lrfcm"), path, "--json")
+    assert json.loads(output)["per_type"]["discovers"]["recall"] == 0
+    assert "'discovers'" in errors and "'PLANET'" in errors
+
+
+def test_several_test_splits_are_reported_each_and_as_a_mean(trained, command, tmp_path):
+    toy.write_jsonl(tmp_path / "test_news.jsonl", toy.records(12))
+    toy.write_jsonl(tmp_path / "test_trade.jsonl", toy.records(6, 0, toy.TRADE))
+    scores = json.loads(command("evaluate", trained("lrfcm"), tmp_path, "--json")[1])
+    assert scores["splits"]["test_trade"]["micro_f1"] == 0
+    assert scores["micro_f1"] == scores["splits"]["test_news"]["micro_f1"] / 2 > 0
+
+
+def test_min_precision_applies_the_validated_threshold_or_says_there_is_none(trained, parts, command, tmp_path):
+    model, output = shutil.copytree(trained("lrfcm"), tmp_path / "model"), tmp_path / "out.jsonl"
+
+    def scores(*options):
+        status, _, errors = command("predict", model, parts / "news", "--output", output, *options)
+        return status, errors, sorted(found["score"] for row in toy.read_jsonl(output) for found in row["relations"])
+
+    every = scores()[2]
+    config = json.loads((model / "config.json").read_text())
+    config["schemas"][0]["operating_points"] = [[0, 0.7, 0.8], [every[10], 0.92, 0.5]]
+    (model / "config.json").write_text(json.dumps(config))
+    _, errors, kept = scores("--min_precision", 0.9)
+    assert kept == every[10:] and "recall 0.500 instead of 0.800" in errors
+    status, errors, _ = scores("--min_precision", 0.95)
+    assert status == 1 and "no threshold reached a precision of 0.95" in errors and "0.920" in errors
+
+
+def test_the_report_shows_the_words_that_carried_a_decision(trained, command, tmp_path):
+    wrong = toy.record(("Mei", "PER"), " runs ", ("Norvik", "ORG"), " <b>today</b>.")
+    path = toy.write_jsonl(tmp_path / "test.jsonl", [*toy.records(6), wrong])
+    pages = []
+    for name in ("lrfcm+loglinear", "loglinear"):
+        assert command("evaluate", trained(name), path, "--report", tmp_path / "report.html")[0] == 0
+        pages.append((tmp_path / "report.html").read_text())
+    assert "<b>today" not in pages[0]
+    assert [">runs</span>" in page for page in pages] == [True, False]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_bad_input_gives_one_message_and_leaves_the_old_output(workers, trained, many, command, tmp_path):
+    (tmp_path / "in.jsonl").write_text(many.read_text() + '{"text": "x", "entities": [{"start": 0, "end": 9}]}\n')
+    (tmp_path / "out.jsonl").write_text("good")
+    arguments = (trained("gru"), tmp_path / "in.jsonl", "--output", tmp_path / "out.jsonl", "--num_workers", workers)
+    status, _, errors = command("predict", *arguments)
+    assert status == 1 and "in.jsonl, line 2601" in errors and "past the end" in errors
+    assert (tmp_path / "out.jsonl").read_text() == "good"
+
+
+def test_an_input_is_refused_as_output_and_a_missing_model_is_named(trained, many, command, tmp_path):
+    for output in (many, trained("gru") / "config.json"):
+        assert "also the input" in command("predict", trained("gru"), many, "--output", output)[2]
+    assert "not a model folder" in command("predict", tmp_path / "none", many, "--output", tmp_path / "out")[2]
+
+
+def test_cores_and_launched_processes_write_the_same_file(trained, many, command, tmp_path):
+    arguments = ("predict", trained("gru+loglinear"), many, "--output")
+    command(*arguments, tmp_path / "one")
+    finish(start(HF_RELX, *arguments, tmp_path / "cores", "--num_workers", 2))
+    launch_two("-m", "hf_relx", *arguments, tmp_path / "launched")
+    assert [row["id"] for row in toy.read_jsonl(tmp_path / "one")] == [f"3-{number}" for number in range(2600)]
+    assert len({(tmp_path / name).read_bytes() for name in ("one", "cores", "launched")}) == 1
+
+
+def test_a_killed_run_goes_on_where_it_stopped_unless_the_model_changed(trained, many, command, tmp_path):
+    arguments = ("predict", trained("lrfcm"), many, "--output")
+    process = start(HF_RELX, *arguments, tmp_path / "killed", "--num_workers", 2)
+    progress = tmp_path / ".killed.progress"
+    while process.poll() is None and not (progress.exists() and progress.stat().st_size):
+        time.sleep(0.005)
+    process.kill()
+    process.communicate(timeout=60)  # returns only once the workers have gone too
+    assert not (tmp_path / "killed").exists()
+    with (tmp_path / ".killed.partial").open("a") as partial:
+        partial.write('{"cut off')
+    for suffix in ("partial", "progress"):
+        shutil.copy(tmp_path / f".killed.{suffix}", tmp_path / f".other.{suffix}")
+
+    assert "Resuming" in command(*arguments, tmp_path / "killed")[2]
+    command(*arguments, tmp_path / "unbroken")
+    assert (tmp_path / "killed").read_bytes() == (tmp_path / "unbroken").read_bytes()
+    assert "Resuming" not in command("predict", trained("gru"), many, "--output", tmp_path / "other")[2]
+    assert len(toy.read_jsonl(tmp_path / "other")) == 2600
