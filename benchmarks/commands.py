@@ -1,0 +1,131 @@
+"""Whole commands in new processes: start-up, reading, parsing and writing included."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import cycle, islice, pairwise
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from hf_relx.corpora.jsonl import dump_record
+from hf_relx.models.configuration import FAMILY_CONFIGS
+from hf_relx.models.record import Record
+from hf_relx.models.segmentation import sentence_edges, words_of
+from hf_relx.training.options import DEFAULT_MODEL
+
+from .workload import Workload
+
+HF_RELX = Path(sys.executable).with_name("hf-relx")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of the largest process
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
+
+
+def measure(*command: object, **variables: str) -> Cost:
+    with tempfile.TemporaryFile() as log:
+        started = time.perf_counter()
+        environment = os.environ | {"OMP_NUM_THREADS": "1", **variables}
+        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            log.seek(0)
+            raise SystemExit(log.read().decode())
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def compare(title: str, commands: dict[str, list[object]], repeats: int) -> None:
+    """Print each command's median cost, and its ratios to the first's. They take turns."""
+    rounds = [[measure(*command) for command in commands.values()] for _ in range(repeats)]
+    costs = [Cost(*map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
+    for name, cost in zip(commands, costs, strict=True):
+        ratios = (
+            f"{cost.seconds / costs[0].seconds:.2f}x the time, {cost.megabytes / costs[0].megabytes:.2f}x the memory"
+        )
+        print(f"| {title} | {name} | {cost} | {ratios} |", flush=True)
+
+
+def sentences_of(records: list[Record]) -> Iterator[Record]:
+    """Every sentence as a record with text and mentions only, so that `predict` must tokenise as spaCy must."""
+    for record in records:
+        words = words_of(record)
+        for first, after in pairwise(sentence_edges(record, words)):
+            start, end = words[first][0], words[after - 1][1]
+            entities = [
+                {"start": entity["start"] - start, "end": entity["end"] - start, "type": entity.get("type")}
+                for entity in record["entities"]
+                if start <= entity["start"] and entity["end"] <= end
+            ]
+            yield {"text": record["text"][start:end], "entities": entities}
+
+
+def write_sentences(workload: Workload, folder: Path, count: int) -> Path:
+    sentences = cycle(sentences_of([*workload.test, *workload.train]))
+    path = folder / f"{count}.jsonl"
+    path.write_text("".join(map(dump_record, islice(sentences, count))), encoding="utf-8")
+    return path
+
+
+def quick_model(workload: Workload, folder: Path, model: str) -> Path:
+    symmetric = ["--symmetric", *workload.symmetric] if workload.symmetric else []
+    short = ("--num_train_epochs", 1, "--train_fraction", 0.2, "--score_splits")
+    measure(
+        HF_RELX, "train", "--data", workload.spec, "--model", model, "--output_dir", folder / model, *symmetric, *short
+    )
+    return folder / model
+
+
+def _predict(model: Path, sentences: Path, workers: int = 1) -> list[object]:
+    return [HF_RELX, "predict", model, sentences, "--output", sentences.with_suffix(".out"), "--num_workers", workers]
+
+
+def run_predict(workload: Workload) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        model, sentences = quick_model(workload, folder, DEFAULT_MODEL), write_sentences(workload, folder, 20_000)
+        commands = {
+            "spaCy's parse alone": [sys.executable, Path(__file__).with_name("parse_only.py"), sentences],
+            "predict": _predict(model, sentences),
+            "predict, two workers": _predict(model, sentences, 2),
+        }
+        compare("20,000 sentences", commands, workload.repeats)
+
+
+def run_families(workload: Workload) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        sentences = write_sentences(workload, folder, 4000)
+        models = {name: quick_model(workload, folder, name) for name in (DEFAULT_MODEL, *FAMILY_CONFIGS)}
+        compare("4,000 sentences", {name: _predict(path, sentences) for name, path in models.items()}, workload.repeats)
+
+
+def run_scaling(workload: Workload) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        model = quick_model(workload, folder, DEFAULT_MODEL)
+        sizes = {f"{count:,} sentences": write_sentences(workload, folder, count) for count in (4000, 40_000)}
+        compare("predict", {name: _predict(model, path) for name, path in sizes.items()}, workload.repeats)
+
+        once = None
+        for copies in (1, 10):
+            corpus, output = folder / f"corpus{copies}", folder / f"model{copies}"
+            corpus.mkdir()
+            train = [record | {"id": f"{copy} {record['id']}"} for copy in range(copies) for record in workload.train]
+            for split, records in (("train", train), ("validation", workload.test)):
+                (corpus / f"{split}.jsonl").write_text("".join(map(dump_record, records)), encoding="utf-8")
+            arguments = ("--data", corpus, "--output_dir", output, "--num_train_epochs", workload.repeats)
+            cost = measure(HF_RELX, "train", *arguments, HF_DATASETS_CACHE=str(folder / "cache"))
+            epoch = median(
+                summary["seconds"] for summary in json.loads((output / "results.json").read_bytes())["history"]
+            )
+            once = once or epoch
+            print(f"| train | {copies}x the corpus | {cost}; {epoch:.1f} s an epoch | {epoch / once:.2f}x an epoch |")
