@@ -60,7 +60,7 @@ def predictor_settings(arguments: argparse.Namespace) -> PredictorSettings:
 def open_for_schema(arguments: argparse.Namespace, schema: Schema) -> Corpus:
     """Read a corpus as the model's training data was read, if it is in the same format."""
     saved = schema.reader_options if format_of(arguments.corpus) == schema.reader_format else {}
-    return open_corpus(arguments.corpus, saved | reader_options(arguments))
+    return open_corpus(arguments.corpus, reader_options(arguments), saved=saved)
 
 
 def report_threshold(schema: Schema, min_precision: float | None) -> None:

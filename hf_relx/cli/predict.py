@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     refuse_overwriting_input(arguments.output, [*corpus.paths, *files])
     report_threshold(extractor.schema, arguments.min_precision)
     splits = corpus.default_splits(arguments.split)
-    chunks = in_chunks(record for split in splits for record in corpus.records(split))
+    chunks = in_chunks(record for split in splits for record in corpus.records(split, untagged=settings.finds_mentions))
     if not workers.accelerator.is_main_process:
         (finished,) = broadcast_object_list([None])
         deque(workers.predict(islice(chunks, finished, None)), maxlen=0)

@@ -50,9 +50,9 @@ class Corpus:
         self._source = source
         self._reported: set[str] = set()
 
-    def records(self, split: str) -> Iterator[Record]:
+    def records(self, split: str, *, untagged: bool = False) -> Iterator[Record]:
         report = Report()
-        for _, record in self.placed_records(split, report):
+        for _, record in self.placed_records(split, report, untagged=untagged):
             yield record
         if split not in self._reported:
             self._reported.add(split)
@@ -63,12 +63,12 @@ class Corpus:
             if report.doubts:
                 logger.warning("%s (`hf-relx check` lists %d in all)", report.doubts[0], len(report.doubts))
 
-    def placed_records(self, split: str, report: Report) -> Iterator[tuple[str, Record]]:
+    def placed_records(self, split: str, report: Report, *, untagged: bool = False) -> Iterator[tuple[str, Record]]:
         """Each record with the place it came from; problems and omissions go to `report`."""
         if (read := self._source.splits.get(canonical_split(split))) is None:
             raise self._no_such_split(split)
         symmetric = set(self.symmetric)
-        for place, record in checked_records(read(report), report):
+        for place, record in checked_records(read(report), report, untagged=untagged):
             if symmetric:
                 report.left_out("repeats of a symmetric relation", mark_symmetric(record, symmetric))
             yield place, record

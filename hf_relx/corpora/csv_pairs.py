@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from hf_relx.models.errors import InputError
+from hf_relx.models.negative_labels import NEGATIVE_LABELS, label_key
 
 from .csv_table import read_rows
 from .files import DEFAULT_ENCODING
-from .negative_labels import NEGATIVE_LABELS, label_key
 from .offsets import Quote, best_ruler, composed
 from .reader import Fault, Item, Report, Source, file_by_file
 from .splits import find_splits

@@ -9,11 +9,11 @@ from itertools import combinations
 from typing import Any
 
 from hf_relx.models.errors import InputError
+from hf_relx.models.negative_labels import label_key, means_no_relation
 from hf_relx.models.reach import out_of_reach
 from hf_relx.models.record import Record
 
 from .corpus import Corpus
-from .negative_labels import label_key, looks_negative
 from .overlap import records_sharing_text
 from .reader import Report
 
@@ -130,8 +130,8 @@ class Inspection:
                     self._warn("Labels that differ only in case or spacing", place, cause)
         learnt = self.counts["train"].relation_types if "train" in self.counts else None
         for name, place in self._first_use["relation"].items():
-            if looks_negative(name):
-                cause = f"{name!r} would be trained and scored as a relation; list such a pair in 'pairs' instead"
+            if means_no_relation(name):
+                cause = f"{name!r} is trained and scored as no relation; rename it if it is a real type"
                 self._warn("Labels that seem to mean no relation", place, cause)
             if learnt is not None and learnt[name] < RARE_BELOW:
                 self._warn(

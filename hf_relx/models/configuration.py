@@ -100,7 +100,7 @@ class FcmConfig(RelxConfig):
     model_type = "relx-fcm"
 
     learning_rate: float = option(0.05, "the optimiser's step size", gt=0)
-    l2: float = option(2e-3, "the weight of L2 regularisation", ge=0)
+    l2: float = option(1e-3, "the weight of L2 regularisation", ge=0)
     templates: str = option("extended", "the feature templates", choices=("paper", "extended"))
     optimizer: str = option("adagrad", "the optimiser", choices=("adagrad", "adam", "sgd"))
     dropout: float = option(0.4, "the dropout rate", ge=0, lt=1)
@@ -116,7 +116,7 @@ class LoglinearConfig(RelxConfig):
     model_type = "relx-loglinear"
 
     learning_rate: float = option(0.1, "the optimiser's step size", gt=0)
-    dropout: float = option(0.4, "the dropout rate", ge=0, lt=1)
+    dropout: float = option(0.5, "the dropout rate", ge=0, lt=1)
     hash_bits: int = option(20, "features are hashed to this many bits", ge=4, le=26)
 
 

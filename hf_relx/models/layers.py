@@ -51,6 +51,11 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
     return values * kept.to(values.dtype).mul_(256 / (256 - dropped))
 
 
+class ByteDropout(nn.Dropout):
+    def forward(self, values: Tensor) -> Tensor:
+        return dropout(values, self.p, self.training)
+
+
 def decoder(size: int, hidden_size: int, labels: int, *, input_dropout: float, inner_dropout: float) -> nn.Module:
     """Fu et al.'s equations 7 and 8, before the softmax."""
     return nn.Sequential(

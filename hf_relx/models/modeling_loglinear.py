@@ -12,7 +12,7 @@ from .modeling import Encoded, Inputs, RelxModel
 from .sparse_adagrad import SparseAdagrad
 
 # AdaGrad's epsilon. Near zero, a feature's first step is a full one even if its example was already right.
-_DAMPING = 0.005
+_DAMPING = 0.01
 
 
 class _FeatureWeights(Table):

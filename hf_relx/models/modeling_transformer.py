@@ -8,7 +8,7 @@ from transformers import MODEL_MAPPING, AutoConfig, AutoModel
 
 from .configuration import TransformerConfig
 from .encoding_transformer import DISTANCE_BUCKETS, POOLED_SPANS
-from .layers import Table, decoder
+from .layers import ByteDropout, Table, decoder
 from .modeling import Encoded, Inputs, RelxModel
 
 _REFERENCE_WIDTH = 384
@@ -30,6 +30,9 @@ class TransformerModel(RelxModel):
         self.backbone = AutoModel.from_config(
             backbone_config, trust_remote_code=False, **({"add_pooling_layer": False} if pools else {})
         )
+        for name, module in list(self.backbone.named_modules()):
+            if type(module) is torch.nn.Dropout:
+                self.backbone.set_submodule(name, ByteDropout(module.p))
         # Two marks a type: for a mention's first piece and for the rest.
         self.marks = Table(2 * config.type_count, self.backbone.get_input_embeddings().weight.shape[1])
         self.types = Table(config.type_count, config.embedding_size, bound=1.0)

@@ -142,3 +142,11 @@ def test_a_killed_run_goes_on_where_it_stopped_unless_the_model_changed(trained,
     assert (tmp_path / "killed").read_bytes() == (tmp_path / "unbroken").read_bytes()
     assert "Resuming" not in command("predict", trained("gru"), many, "--output", tmp_path / "other")[2]
     assert len(toy.read_jsonl(tmp_path / "other")) == 2600
+
+
+def test_records_may_lack_entities_only_if_a_tagger_finds_them(trained, tagger, command, tmp_path):
+    path = toy.write_jsonl(tmp_path / "in.jsonl", [{"text": "Mei runs Norvik today."}])
+    arguments = ("predict", trained("gru"), path, "--output", tmp_path / "out.jsonl")
+    assert "'entities' is missing" in command(*arguments)[2]
+    command(*arguments, "--tagger", tagger)
+    assert toy.read_jsonl(tmp_path / "out.jsonl")[0]["relations"][0]["type"] == "leads"

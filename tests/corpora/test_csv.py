@@ -1,7 +1,7 @@
 import pytest
 
-from hf_relx.corpora.negative_labels import looks_negative
 from hf_relx.models.errors import InputError
+from hf_relx.models.negative_labels import means_no_relation
 from tests.corpora.samples import mentions, read, triples, write
 
 HEADER = "text,head,tail,relation\n"
@@ -60,7 +60,7 @@ def test_a_negative_label_is_a_judged_pair_and_never_a_relation(tmp_path, caplog
     assert (item["relations"], item["pairs"]) == ([], [[0, 1]])
     assert f"1 rows labelled {label!r}" in caplog.text
     assert triples(table(tmp_path, content, negative_labels=["nope"])[0]) == [("Al", label, "Bo")]
-    assert looks_negative(label) and not looks_negative(f"{label} of kin")
+    assert means_no_relation(label) and not means_no_relation(f"{label} of kin")
 
 
 def test_ids_documents_and_other_columns_are_kept(tmp_path):
