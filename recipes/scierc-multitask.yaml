@@ -10,6 +10,6 @@ output_dir: runs/scierc-multitask
 seeds: [0, 1, 2]
 variants:
   - {name: Supervised, corpora: [scierc]}
-  - {name: Pretraining, corpora: [scierc], pretrain: {corpora: [semeval2018], symmetric: [COMPARE]}}
+  - {name: Pretraining, corpora: [scierc], pretrain: {corpora: [semeval2018]}}
   - {name: Multi-task, loss_weights: {semeval2018: 0.5}}
   - {name: Multi-task with the adversary, loss_weights: {semeval2018: 0.5}, adversary_weight: 0.01}

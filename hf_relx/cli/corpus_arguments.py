@@ -42,8 +42,12 @@ def reader_options(arguments: argparse.Namespace) -> dict[str, Any]:
         key, equals, value = assignment.partition("=")
         if not key or not equals:
             raise InputError(f"--reader_options takes KEY=VALUE, not {assignment!r}")
-        try:
-            options[key] = yaml.safe_load(value)
-        except (yaml.YAMLError, ValueError, RecursionError):
-            raise InputError(f"--reader_options: the value of {key} is not YAML: {value!r}") from None
+        options[key] = reader_value(key, value)
     return options
+
+
+def reader_value(key: str, text: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError, RecursionError):
+        raise InputError(f"--reader_options: the value of {key} is not YAML: {text!r}") from None

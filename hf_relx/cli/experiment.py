@@ -6,6 +6,7 @@ import os
 from hf_relx.training.experiment import Experiment
 from hf_relx.training.experiment_table import write_tables
 from hf_relx.training.options import read_recipe
+from hf_relx.training.recipe import Recipe
 
 from .training_flags import add_training_flags, given_options
 
@@ -19,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     flags = given_options(arguments) | ({"seeds": arguments.seeds} if arguments.seeds else {})
-    experiment = Experiment(read_recipe(arguments.recipe), flags, arguments.recipe, arguments.only)
+    recipe = Recipe(read_recipe(arguments.recipe), flags, arguments.recipe, arguments.only)
+    experiment = Experiment(recipe)
     outcomes = experiment.run()
     if os.environ.get("RANK", "0") == "0":
-        print(write_tables(experiment.folder, outcomes, experiment.recipe.metric))
+        print(write_tables(experiment.table, outcomes, recipe.metric))

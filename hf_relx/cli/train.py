@@ -6,7 +6,7 @@ import os
 from hf_relx.evaluation.scorer import mean_scores
 from hf_relx.evaluation.tables import format_scores
 from hf_relx.models.errors import InputError
-from hf_relx.training.options import TrainingOptions, read_recipe
+from hf_relx.training.options import TrainingOptions, overridden, read_recipe
 from hf_relx.training.run import run_training
 
 from .training_flags import add_training_flags, given_options
@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
     if "variants" in recipe or "seeds" in recipe:
         raise InputError(f"{arguments.recipe} describes several runs; give it to hf-relx experiment")
     TrainingOptions.from_mapping(recipe, arguments.recipe)
-    results = run_training(TrainingOptions.from_mapping(recipe | given_options(arguments)))
+    results = run_training(TrainingOptions.from_mapping(overridden(recipe, given_options(arguments))))
     for schema, splits in results["scores"].items():
         shown = {name: scores for name, scores in splits.items() if name.startswith("test")} or splits
         if shown and os.environ.get("RANK", "0") == "0":

@@ -4,11 +4,11 @@ import argparse
 from dataclasses import Field
 from typing import Any
 
-import yaml
-
 from hf_relx.models.configuration import FAMILY_CONFIGS, RelxConfig
 from hf_relx.models.errors import InputError
 from hf_relx.training.options import TrainingOptions, declared_options, option_fields
+
+from .corpus_arguments import reader_value
 
 
 def add_training_flags(parser: argparse.ArgumentParser) -> None:
@@ -45,12 +45,12 @@ def _mapping(name: str, items: list[str]) -> Any:
         return items[0]
     mapping: dict[str, Any] = {}
     for item in items:
-        key, equals, value = item.rpartition("=")
+        key, equals, value = item.partition("=")
         if not equals:
             raise InputError(f"--{name} takes KEY=VALUE, not {item!r}")
         if name != "reader_options":
             mapping[key] = value
         else:
             corpus, _, key = key.rpartition(".")
-            (mapping.setdefault(corpus, {}) if corpus else mapping)[key] = yaml.safe_load(value)
+            (mapping.setdefault(corpus, {}) if corpus else mapping)[key] = reader_value(key, value)
     return mapping

@@ -19,6 +19,11 @@ def option(default: Any, about: str, **limits: Any) -> Any:
     return field(default=default, metadata={"help": about, **limits})
 
 
+def adjustable(default: Any, about: str, **limits: Any) -> Any:
+    """An option that may change when training starts from another model."""
+    return option(default, about, adjustable=True, **limits)
+
+
 class RelxConfig(PreTrainedConfig):
     """What all families share."""
 
@@ -32,13 +37,13 @@ class RelxConfig(PreTrainedConfig):
 
     word_vectors: str = option(SMALL_ENCODER, "a Hub encoder, a word2vec or GloVe file, or a spaCy pipeline")
     max_vectors: int = option(200_000, "how many of a vector file's or spaCy pipeline's first words to keep", ge=1)
-    spacy_pipeline: str = option("en_core_web_sm", "the installed spaCy pipeline that parses")
+    spacy_pipeline: str = adjustable("en_core_web_sm", "the installed spaCy pipeline that parses")
     entity_tags: str = option(
         "gold",
         "where mention types come from; all but gold withhold them",
         choices=("gold", "wordnet", "spacy", "none"),
     )
-    adversary_weight: float = option(0.0, "beta: the weight of the schema discriminator's loss; 0 omits it", ge=0)
+    adversary_weight: float = adjustable(0.0, "beta: the weight of the schema discriminator's loss; 0 omits it", ge=0)
 
     # What the trainer uses unless told otherwise.
     epochs: ClassVar[int] = 20
@@ -75,6 +80,9 @@ class RelxConfig(PreTrainedConfig):
         tags = {"wordnet": "WordNet classes in their place", "spacy": "spaCy's tags in their place", "none": "no tags"}
         return [] if self.entity_tags == "gold" else [f"gold entity types withheld, {tags[self.entity_tags]}"]
 
+    def fit_to_schemas(self) -> None:
+        """Settle the options whose defaults depend on the schemas."""
+
     def member_configs(self) -> list["RelxConfig"]:
         return [self]
 
@@ -99,11 +107,11 @@ class RelxConfig(PreTrainedConfig):
 class FcmConfig(RelxConfig):
     model_type = "relx-fcm"
 
-    learning_rate: float = option(0.05, "the optimiser's step size", gt=0)
-    l2: float = option(1e-3, "the weight of L2 regularisation", ge=0)
+    learning_rate: float = adjustable(0.05, "the optimiser's step size", gt=0)
+    l2: float = adjustable(1e-3, "the weight of L2 regularisation", ge=0)
     templates: str = option("extended", "the feature templates", choices=("paper", "extended"))
-    optimizer: str = option("adagrad", "the optimiser", choices=("adagrad", "adam", "sgd"))
-    dropout: float = option(0.4, "the dropout rate", ge=0, lt=1)
+    optimizer: str = adjustable("adagrad", "the optimiser", choices=("adagrad", "adam", "sgd"))
+    dropout: float = adjustable(0.4, "the dropout rate", ge=0, lt=1)
 
 
 class LrfcmConfig(FcmConfig):
@@ -115,18 +123,25 @@ class LrfcmConfig(FcmConfig):
 class LoglinearConfig(RelxConfig):
     model_type = "relx-loglinear"
 
-    learning_rate: float = option(0.1, "the optimiser's step size", gt=0)
-    dropout: float = option(0.5, "the dropout rate", ge=0, lt=1)
-    hash_bits: int = option(20, "features are hashed to this many bits", ge=4, le=26)
+    learning_rate: float = adjustable(0.1, "the optimiser's step size", gt=0)
+    dropout: float = adjustable(0.5, "the dropout rate", ge=0, lt=1)
+    hash_bits: int | None = option(
+        None, "the bits that features are hashed to: 20, or fewer past 32 labels", ge=4, le=26
+    )
+
+    def fit_to_schemas(self) -> None:
+        # Training holds five copies of the table, which this keeps to 128 MB.
+        labels = sum(len(schema.labels) for schema in self.schema_list())
+        self.hash_bits = self.hash_bits or min(20, 25 - (labels - 1).bit_length())
 
 
 class GruConfig(RelxConfig):
     model_type = "relx-gru"
     gains_from_half_precision = True
 
-    learning_rate: float = option(1e-3, "the optimiser's step size", gt=0)
-    dropout: float = option(0.3, "dropout on the word vectors and before the decoder", ge=0, lt=1)
-    decoder_dropout: float = option(0.5, "dropout inside the decoder", ge=0, lt=1)
+    learning_rate: float = adjustable(1e-3, "the optimiser's step size", gt=0)
+    dropout: float = adjustable(0.3, "dropout on the word vectors and before the decoder", ge=0, lt=1)
+    decoder_dropout: float = adjustable(0.5, "dropout inside the decoder", ge=0, lt=1)
     word_scale: float = option(5.0, "the length of a word vector", gt=0)
     embedding_size: int = option(50, "the size of each position, type, chunk and path embedding", ge=1)
     state_size: int = option(150, "GRU units in each direction", ge=1)
@@ -147,9 +162,9 @@ class TransformerConfig(RelxConfig):
 
     backbone: str = option(SMALL_ENCODER, "the Hub encoder to fine-tune")
     max_pieces: int = option(512, "the most word pieces read at once, within the backbone's own limit", ge=8)
-    learning_rate: float = option(1e-3, "the optimiser's step size", gt=0)
-    backbone_learning_rate: float = option(1e-4, "the step size for a backbone 384 wide; wider gets less", gt=0)
-    dropout: float = option(0.1, "dropout before and inside the decoder", ge=0, lt=1)
+    learning_rate: float = adjustable(1e-3, "the optimiser's step size", gt=0)
+    backbone_learning_rate: float = adjustable(1e-4, "the step size for a backbone 384 wide; wider gets less", gt=0)
+    dropout: float = adjustable(0.1, "dropout before and inside the decoder", ge=0, lt=1)
     embedding_size: int = option(50, "the size of each type and distance embedding", ge=1)
     decoder_size: int = option(300, "the size of the decoder's hidden layer", ge=1)
 

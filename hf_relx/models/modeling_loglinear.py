@@ -31,7 +31,7 @@ class LoglinearModel(RelxModel):
 
     def __init__(self, config: LoglinearConfig) -> None:
         super().__init__(config)
-        self.add_heads(lambda labels: _FeatureWeights(1 << config.hash_bits, labels))
+        self.add_heads(lambda labels: _FeatureWeights(1 << self.config.hash_bits, labels))
         self.post_init()
 
     def encode(self, inputs: Inputs) -> Encoded:

@@ -26,7 +26,8 @@ def describe_backbone(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBa
     if config.is_encoder_decoder:
         raise InputError(f"the backbone must be an encoder, and a {config.model_type} model is an encoder-decoder")
     settings = {key: value for key, value in config.to_dict().items() if key not in ("_name_or_path", "auto_map")}
-    positions = getattr(config, "max_position_embeddings", tokenizer.model_max_length)
+    # An encoder with relative positions has no limit, or -1.
+    positions = max(getattr(config, "max_position_embeddings", 0), 0) or tokenizer.model_max_length
     # RoBERTa and its kin number positions from after the padding index.
     padding = getattr(getattr(encoder, "embeddings", None), "padding_idx", None)
     return settings, min(tokenizer.model_max_length, positions - (0 if padding is None else padding + 1))

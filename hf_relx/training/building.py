@@ -26,9 +26,6 @@ from .options import DEFAULT_MODEL, TrainingOptions, declared_options
 from .schemas import entity_types_in, infer_schema
 from .word_vectors import load_word_vectors
 
-# What a model's stored files were made from; a model that starts from it cannot choose again.
-_INHERITED_SOURCES = ("word_vectors", "max_vectors", "backbone", "max_pieces", "entity_tags")
-
 
 def build_model(
     records: Iterable[Record], *, model: str = DEFAULT_MODEL, symmetric: Sequence[str] = (), **options: Any
@@ -59,15 +56,17 @@ def member_configs(model: str, options: Mapping[str, Any], base: RelxConfig | No
             inherited = [*own_fields(config_class), *declared_options(RelxConfig), "word_table_shape"]
             settings = {name: getattr(base.member_configs()[index], name) for name in inherited}
             settings["adversary_weight"] = 0.0
-        for name in declared_options(config_class):
-            for key in (name, f"{family}.{name}") if name in own_fields(config_class) else (name,):
-                if key in options:
-                    used.add(key)
-                    if base is None or name not in _INHERITED_SOURCES:
-                        settings[name] = options[key]
-                    elif name != "max_pieces" and _public_name(options[key]) != settings[name]:
-                        raise InputError(f"{key} cannot change: the model to start from has {settings[name]!r}")
+        for name, declared in declared_options(config_class).items():
+            keys = [name, f"{family}.{name}"] if name in own_fields(config_class) else [name]
+            for key in filter(options.__contains__, keys):
+                used.add(key)
+                if base is None or declared.metadata.get("adjustable"):
+                    settings[name] = options[key]
+                elif _public_name(options[key]) != settings[name]:
+                    raise InputError(f"{key} cannot change: the model to start from has {settings[name]!r}")
         members.append(config_class(**settings))
+    if len({member.templates for member in members if hasattr(member, "templates")}) > 1:
+        raise InputError("the members of a sum read the same features, so their templates must be the same")
     if unused := sorted(options.keys() - used):
         raise InputError(f"{model} has no option {', '.join(unused)}")
     return members
@@ -81,6 +80,7 @@ def build(
     entity_types = list(dict.fromkeys([*known_types, *_mention_types(members[0], entity_types)]))
     for member in members:
         member.schemas, member.entity_types = list(map(asdict, schemas)), entity_types
+        member.fit_to_schemas()
     assets, weights = (base_processor.assets, {}) if base_processor else _load_pretrained_parts(members)
     config = combine(members)
     model = AutoModel.from_config(config)
@@ -128,6 +128,8 @@ def _inherit_weights(model: RelxModel, base: RelxModel) -> None:
     """Copy the encoder, and the head of each schema that has the same name and labels as before."""
     old_heads = {(schema.name, *schema.labels): str(i) for i, schema in enumerate(base.config.schema_list())}
     heads = [old_heads.get((schema.name, *schema.labels)) for schema in model.config.schema_list()]
+    if not any(heads) and not model.encoder_parameters():
+        raise InputError(f"{base.name_or_path} has no encoder and no head for these schemas, so nothing to start from")
     old_weights = base.state_dict()
     for name, weight in model.state_dict().items():
         parts = name.split(".")
@@ -138,8 +140,6 @@ def _inherit_weights(model: RelxModel, base: RelxModel) -> None:
             if (head := heads[int(parts[place])]) is None:
                 continue
             parts[place] = head
-        old = old_weights.get(".".join(parts))
-        grew = model.config.entity_types != base.config.entity_types
-        if old is None or old.shape[1:] != weight.shape[1:] or (len(old) != len(weight) and not grew):
-            raise InputError(f"the options change the shape of {name}, so it cannot start from {base.name_or_path}")
+        # Only the tables that gained rows for new entity types differ in size.
+        old = old_weights[".".join(parts)]
         weight[: len(old)] = old

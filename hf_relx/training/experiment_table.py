@@ -16,8 +16,8 @@ Cell = dict[str, Any]
 _FIGURES = ("precision", "recall", "f1")
 
 
-def write_tables(folder: Path, outcomes: list[Outcome], metric: str) -> str:
-    """Write results.json, results.md and results.png, and return the Markdown."""
+def write_tables(stem: Path, outcomes: list[Outcome], metric: str) -> str:
+    """Write `stem` with the suffixes .json, .md and .png, and return the Markdown."""
     cells = [cell for outcome in outcomes for schema in outcome.schemas for cell in _cells(outcome, schema, metric)]
     variants = [
         {
@@ -31,10 +31,10 @@ def write_tables(folder: Path, outcomes: list[Outcome], metric: str) -> str:
     ]
     markdown = _markdown(cells, outcomes, metric)
     document = json.dumps({"metric": metric, "cells": cells, "variants": variants}, indent=2) + "\n"
-    for name, text in (("results.json", document), ("results.md", markdown)):
-        with replacing(folder / name) as scratch:
+    for suffix, text in ((".json", document), (".md", markdown)):
+        with replacing(stem.with_suffix(suffix)) as scratch:
             scratch.write_text(text, encoding="utf-8")
-    with replacing(folder / "results.png") as scratch:
+    with replacing(stem.with_suffix(".png")) as scratch:
         _plot(cells, metric).savefig(scratch, format="png", dpi=150)
     return markdown
 

@@ -1,6 +1,7 @@
 """The output folder: refuse it before any work, and fill it only with a whole model."""
 
 import json
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable
@@ -17,11 +18,12 @@ from hf_relx.models.tagging import BUNDLED_TAGGER, Tagger
 
 from .checkpoints import FOLDER
 
-_RUN_STATE = ("step-", "writing", "deleting", "model")
+_RUN_STATE = re.compile(r"step-\d{6}-\d{9}|writing|deleting|finishing")
 
 
 def is_finished(folder: Path) -> bool:
-    return (folder / "config.json").exists()
+    config = folder / "config.json"
+    return config.is_file() and b'"model_type": "relx-' in config.read_bytes()
 
 
 def check_output_dir(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
@@ -29,8 +31,8 @@ def check_output_dir(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -
     if is_finished(folder) and not overwrite:
         raise InputError(f"{folder} already holds a model; choose another output_dir, or pass --overwrite")
     run_state = list((folder / FOLDER).glob("*"))
-    in_the_way = [path for path in run_state if not path.name.startswith(_RUN_STATE)]
-    if not (is_finished(folder) or (folder / FOLDER / "model").exists()):
+    in_the_way = [path for path in run_state if not _RUN_STATE.fullmatch(path.name)]
+    if not (is_finished(folder) or (folder / FOLDER / "finishing").exists()):
         in_the_way += model_files(folder)
     if in_the_way:
         raise InputError(f"{in_the_way[0]} is not from a training run and would be lost; choose another output_dir")
@@ -45,7 +47,7 @@ def save_model(
     folder: Path, model: RelxModel, processor: RelxProcessor, results: dict[str, Any], tagger: Tagger | None
 ) -> None:
     """Everything is written aside first, and config.json, which marks a finished model, moves in last."""
-    staging = folder / FOLDER / "model"
+    staging = folder / FOLDER / "finishing"
     shutil.rmtree(staging, ignore_errors=True)
     model.save_pretrained(staging)
     processor.save_pretrained(staging)

@@ -56,8 +56,6 @@ class TrainingOptions:
     public: bool = option(False, "make a new Hub repository public")
 
     model_options: dict[str, Any] = field(default_factory=dict)
-    # Names of an experiment's other corpora, which options may speak of although this run does not read them.
-    unused_corpora: list[str] = field(default_factory=list)
 
     @classmethod
     def from_mapping(cls, given: Mapping[str, Any], source: str = "options") -> "TrainingOptions":
@@ -76,6 +74,11 @@ class TrainingOptions:
                     options.model_options[name] = value
         return options
 
+    def local_sources(self) -> list[Path]:
+        """The files and folders, other than corpora, that the model is made from."""
+        names = [value for name, value in self.model_options.items() if name.endswith(("word_vectors", "backbone"))]
+        return [Path(name) for name in (self.init_from, self.tagger, *names) if name and Path(name).exists()]
+
 
 def declared_options(owner: type) -> dict[str, Field]:
     return {declared.name: declared for declared in fields(owner) if "help" in declared.metadata}
@@ -91,6 +94,24 @@ def option_fields() -> dict[str, Field]:
     return known
 
 
+def is_replaced(name: str, later: Mapping[str, Any]) -> bool:
+    """Whether later options set this one, by its own name or without its family's."""
+    return name in later or str(name).rpartition(".")[2] in later
+
+
+def overridden(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    """Later options win. Reader options are merged one by one, so giving one does not drop the others."""
+    merged = {name: value for name, value in earlier.items() if not is_replaced(name, later)} | dict(later)
+    if all(isinstance(given.get("reader_options"), dict) for given in (earlier, later)):
+        merged["reader_options"] = _merged(earlier["reader_options"], later["reader_options"])
+    return merged
+
+
+def _merged(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    nested = [key for key in later if isinstance(later[key], dict) and isinstance(earlier.get(key), dict)]
+    return earlier | later | {key: earlier[key] | later[key] for key in nested}
+
+
 def read_recipe(path: str) -> dict[str, Any]:
     try:
         recipe = yaml.safe_load(Path(path).read_bytes())
@@ -102,7 +123,7 @@ def read_recipe(path: str) -> dict[str, Any]:
 
 
 def _checked(declared: Field, value: Any, place: str) -> Any:
-    limits = {key: limit for key, limit in declared.metadata.items() if key not in ("help", "choices")}
+    limits = {key: limit for key, limit in declared.metadata.items() if key not in ("help", "choices", "adjustable")}
     kind: Any = declared.type
     if choices := declared.metadata.get("choices"):
         # YAML reads a bare `no` as false.
@@ -111,6 +132,8 @@ def _checked(declared: Field, value: Any, place: str) -> Any:
         value = [str(item) if isinstance(item, Path) else item for item in value]
     elif isinstance(value, Path):
         value = str(value)
+    if isinstance(value, str) and value.startswith("~/"):
+        value = str(Path(value).expanduser())
     if isinstance(value, str) and str(kind).startswith("list"):
         value = [value]
     settings = pydantic.ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)

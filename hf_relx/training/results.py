@@ -6,7 +6,6 @@ from typing import Any
 from accelerate import Accelerator
 
 from hf_relx.digest import digest
-from hf_relx.models.configuration import RelxConfig
 from hf_relx.models.modeling import RelxModel
 from hf_relx.models.processing import RelxProcessor
 from hf_relx.models.record import document_of
@@ -19,7 +18,7 @@ from .tasks import Task
 # Options that cannot change the weights, and paths, for which the digests of their content stand.
 _INCIDENTAL = {
     *("output_dir", "overwrite", "push_to_hub", "public", "report_to", "num_workers", "checkpoint_steps"),
-    *("credit", "score_splits", "tagger", "entity_types", "data", "leave_out", "model_options", "unused_corpora"),
+    *("credit", "score_splits", "tagger", "entity_types", "data", "leave_out", "model_options"),
 }
 
 
@@ -29,10 +28,15 @@ def decisive_options(options: TrainingOptions) -> dict[str, Any]:
 
 
 def run_identity(
-    options: TrainingOptions, config: RelxConfig, processor: RelxProcessor, tasks: list[Task]
+    options: TrainingOptions, processor: RelxProcessor, tasks: list[Task], accelerator: Accelerator
 ) -> dict[str, Any]:
     """Digests have a space in their names, and options do not."""
-    identity = decisive_options(options) | {"model": config.family, "schemas": [task.schema.name for task in tasks]}
+    identity = decisive_options(options) | {
+        "model": processor.config.family,
+        "schemas": [task.schema.name for task in tasks],
+    }
+    # The optimisers' state is laid out for these.
+    identity |= {"processes": accelerator.num_processes, "device": accelerator.device.type}
     identity["the vocabulary"] = digest([processor.assets])
     for task in tasks:
         identity[f"the training data of {task.schema.name}"] = digest(task.train)
@@ -62,7 +66,7 @@ def describe_run(
                 "records": len(task.train),
                 "documents": len(set(map(document_of, task.train))),
                 "relations": sum(len(record["relations"]) for record in task.train),
-                "validation_held_out": "validation" not in task.corpus.splits,
+                "validation_held_out": task.holds_out,
             }
             for task in tasks
         },

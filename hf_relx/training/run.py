@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,14 +23,14 @@ from hf_relx.registration import load_config
 from .batching import default_batch_size
 from .building import build, member_configs
 from .checkpoints import Checkpoints
-from .features import prepare_rows
+from .features import RowStore, prepare_rows
 from .loop import Loop, Schedule
 from .model_folder import check_output_dir, save_model
 from .options import DEFAULT_MODEL, TrainingOptions
 from .preflight import attach_tagger, check_setup, survey
 from .results import describe_run, run_identity
 from .schemas import entity_types_in
-from .tasks import Task, check_names, open_corpora, prepare_tasks
+from .tasks import Task, check_names, held_out_text, open_corpora, prepare_tasks
 from .validation import ScoredSplit
 
 logger = logging.getLogger(__name__)
@@ -43,7 +44,8 @@ def train(**options: Any) -> dict[str, Any]:
     return run_training(TrainingOptions.from_mapping(options))
 
 
-def run_training(options: TrainingOptions) -> dict[str, Any]:
+def run_training(options: TrainingOptions, held_out: Mapping[str, list[Record]] | None = None) -> dict[str, Any]:
+    """`held_out` is what a later stage validates and tests on."""
     started = time.perf_counter()
     if not options.data or not options.output_dir:
         raise InputError("training needs --data and --output_dir, as flags or in a recipe")
@@ -51,13 +53,12 @@ def run_training(options: TrainingOptions) -> dict[str, Any]:
     corpora, protected = open_corpora(options.data, options), open_corpora(options.leave_out or [], options)
     check_names(corpora, options)
     inputs = [path for corpus in (*corpora, *protected) for path in corpus.paths]
-    sources = [options.init_from, options.tagger, *map(options.model_options.get, ("word_vectors", "backbone"))]
-    check_output_dir(folder, [*inputs, *map(Path, filter(None, sources))], overwrite=options.overwrite)
+    check_output_dir(folder, [*inputs, *options.local_sources()], overwrite=options.overwrite)
     accelerator = _start(options, members)
     if options.push_to_hub and accelerator.is_main_process:
         check_access(options.push_to_hub)
 
-    tasks = prepare_tasks(corpora, protected, options)
+    tasks = prepare_tasks(corpora, {**held_out_text(protected, options), **(held_out or {})}, options)
     set_seed(options.seed)
     entity_types = entity_types_in([record for task in tasks for record in task.train])
     model, processor = build(members, [task.schema for task in tasks], entity_types, options.init_from)
@@ -65,7 +66,7 @@ def run_training(options: TrainingOptions) -> dict[str, Any]:
     tagger = attach_tagger(model, options)
     pairs = sum(survey(task, processor) for task in tasks)
     schedule = _schedule(options, members, pairs)
-    checkpoints = Checkpoints(folder, run_identity(options, model.config, processor, tasks), accelerator)
+    checkpoints = Checkpoints(folder, run_identity(options, processor, tasks, accelerator), accelerator)
     resume = checkpoints.find_resumable(overwrite=options.overwrite)
 
     encoder = _SplitEncoder(processor, tasks, options.num_workers or torch.get_num_threads())
@@ -150,7 +151,7 @@ class _SplitEncoder:
     def __init__(self, processor: RelxProcessor, tasks: list[Task], workers: int) -> None:
         self.processor, self.tasks, self.workers = processor, tasks, workers
 
-    def rows(self, task: Task, records: list[Record], max_pairs: int = MAX_ROW_PAIRS) -> Any:
+    def rows(self, task: Task, records: list[Record], max_pairs: int = MAX_ROW_PAIRS) -> RowStore:
         schema = self.tasks.index(task)
         return prepare_rows(records, self.processor, schema=schema, max_pairs=max_pairs, workers=self.workers)
 

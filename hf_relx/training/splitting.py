@@ -27,13 +27,21 @@ def hold_out(records: Sequence[Record], share: float, avoid: Collection[str] = (
 
     def rank(key: str) -> tuple[bool, str]:
         avoided = any(document_of(record) in avoid for record in groups[key])
-        return avoided, min(digest([record["text"]]) for record in groups[key])
+        return avoided, digest(sorted({record["text"] for record in groups[key]}))
 
     order = sorted(groups, key=rank)
     related = [key for key in order if any(map(gold_relations, groups[key]))]
     if len(related) < 2:
         return list(records), []
-    held = {*order[: max(round(share * len(order)), 1)], related[0]} - {related[-1]}
+    # One large document must not take most of the records with it.
+    room = 2 * share * len(records)
+    first = min(related, key=lambda key: max(len(groups[key]), room))
+    held, room = {first}, room - len(groups[first])
+    order.remove(next(key for key in reversed(related) if key != first))
+    for key in order:
+        if len(held) < round(share * len(groups)) and key not in held and len(groups[key]) <= room:
+            held.add(key)
+            room -= len(groups[key])
     sides: tuple[list[Record], list[Record]] = [], []
     for record in records:
         sides[linked[document_of(record)] in held].append(record)

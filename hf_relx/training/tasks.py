@@ -1,13 +1,14 @@
 """From corpora to tasks: what each head trains and is validated on, with no leak between corpora."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from hf_relx.corpora.corpus import FORMATS, Corpus, open_corpus
 from hf_relx.corpora.overlap import records_sharing_text
 from hf_relx.corpora.spec import parse_spec
 from hf_relx.models.errors import InputError
+from hf_relx.models.negative_labels import gold_relations
 from hf_relx.models.record import Record, document_of
 from hf_relx.models.schema import Schema
 
@@ -25,11 +26,16 @@ class Task:
     validation: list[Record]
     tests: dict[str, list[Record]]
     schema: Schema
+    holds_out: bool
 
     @classmethod
     def read(cls, corpus: Corpus) -> "Task":
         splits = {split: list(corpus.records(split)) for split in corpus.splits}
-        return cls(corpus, splits.pop("train", []), splits.pop("validation", []), splits, Schema(corpus.name, []))
+        train, validation = splits.pop("train", []), splits.pop("validation", [])
+        if validation and not any(map(gold_relations, validation)):
+            logger.warning("%s: the validation split has no relations, so it cannot choose an epoch", corpus.name)
+            validation = []
+        return cls(corpus, train, validation, splits, Schema(corpus.name, []), holds_out=not validation)
 
     @property
     def held_out(self) -> list[Record]:
@@ -48,35 +54,46 @@ def open_corpora(specs: Sequence[str], options: TrainingOptions) -> list[Corpus]
     return corpora
 
 
-def prepare_tasks(corpora: list[Corpus], protected: list[Corpus], options: TrainingOptions) -> list[Task]:
-    """`protected` corpora are not trained on; their validation and test text is only kept out."""
-    tasks, bystanders = list(map(Task.read, corpora)), list(map(Task.read, protected))
-    for task in bystanders:
-        if not task.validation:
-            _, task.validation = hold_out(task.train, options.validation_share)
-    for task in tasks:
-        if not task.train:
-            raise InputError(f"{task.corpus.name} has no training records; its splits: {', '.join(task.corpus.splits)}")
-        _report_own_overlap(task)
+def held_out_text(corpora: list[Corpus], options: TrainingOptions) -> dict[str, list[Record]]:
+    """The validation and test records that a run on these corpora would have, by corpus."""
+    return {task.corpus.name: task.held_out for task in _split(corpora, {}, options)}
 
-    _leave_out_leaks(tasks, bystanders, options)
-    unsplit = [task for task in tasks if not task.validation]
+
+def prepare_tasks(corpora: list[Corpus], protected: Mapping[str, list[Record]], options: TrainingOptions) -> list[Task]:
+    """The text of the `protected` records is kept out of training too."""
+    for corpus in corpora:
+        if "train" not in corpus.splits:
+            raise InputError(f"{corpus.name} has no training split; its splits: {', '.join(corpus.splits)}")
+    tasks = _split(corpora, protected, options)
+    for task in tasks:
+        _report_own_overlap(task)
+    _add_schemas(tasks, options)
+    return tasks
+
+
+def _split(corpora: list[Corpus], protected: Mapping[str, list[Record]], options: TrainingOptions) -> list[Task]:
+    tasks = list(map(Task.read, corpora))
+    _leave_out_leaks(tasks, protected, options)
+    unsplit = [task for task in tasks if task.holds_out]
     for task in unsplit:
         # Holding out text that another corpus trains on would cost that corpus the documents.
         others = [record for other in tasks if other is not task for record in other.train]
         shared = {document_of(record) for record in records_sharing_text(task.train, others)} if others else set()
         task.train, task.validation = hold_out(task.train, options.validation_share, avoid=shared)
         if task.validation:
-            logger.info("%s has no validation split; holding out %d records", task.corpus.name, len(task.validation))
+            logger.info("%s: holding out %d records for validation", task.corpus.name, len(task.validation))
         else:
             logger.warning("%s has too few documents to hold any out, so nothing validates it", task.corpus.name)
     if unsplit:
-        _leave_out_leaks(tasks, [], options)
+        _leave_out_leaks(tasks, {}, options)
+    return tasks
 
-    weights = share_loss([corpus.name for corpus in corpora], options.loss_weights or {})
+
+def _add_schemas(tasks: list[Task], options: TrainingOptions) -> None:
+    weights = share_loss([task.corpus.name for task in tasks], options.loss_weights or {})
     for task, weight in zip(tasks, weights, strict=True):
         corpus, fraction = task.corpus, options.train_fraction
-        seen = [*task.train, *task.validation] if task in unsplit else task.train
+        seen = [*task.train, *task.validation] if task.holds_out else task.train
         task.schema = infer_schema(
             corpus.name, seen, [*corpus.symmetric, *(options.symmetric or ())], corpus.relation_types
         )
@@ -89,7 +106,6 @@ def prepare_tasks(corpora: list[Corpus], protected: list[Corpus], options: Train
         raise InputError(
             f"symmetric names {', '.join(strangers)}, but the relation types are {', '.join(sorted(types))}"
         )
-    return tasks
 
 
 def check_names(corpora: list[Corpus], options: TrainingOptions) -> None:
@@ -98,10 +114,9 @@ def check_names(corpora: list[Corpus], options: TrainingOptions) -> None:
         raise InputError(f"two corpora share a name ({', '.join(names)}); give each its own with NAME=FORMAT:PATH")
     specs = [parse_spec(spec, list(FORMATS)) for spec in (*(options.data or ()), *(options.leave_out or ()))]
     for key, value in (options.reader_options or {}).items():
-        if isinstance(value, dict) and key not in (*FORMATS, *options.unused_corpora, *(spec.name for spec in specs)):
+        if isinstance(value, dict) and key not in (*FORMATS, *(spec.name for spec in specs)):
             raise InputError(f"reader_options names {key}, which is no format, and no corpus is given as {key}=...")
     fractions = options.train_fraction if isinstance(options.train_fraction, dict) else {}
-    fractions = {name: share for name, share in fractions.items() if name not in options.unused_corpora}
     main = [options.main_schema] if options.main_schema else []
     for option, used in (("loss_weights", options.loss_weights), ("train_fraction", fractions), ("main_schema", main)):
         if strangers := [name for name in used or () if name not in names]:
@@ -109,7 +124,7 @@ def check_names(corpora: list[Corpus], options: TrainingOptions) -> None:
 
 
 def _report_own_overlap(task: Task) -> None:
-    for split, records in {"validation": task.validation, **task.tests}.items():
+    for split, records in {"validation": [] if task.holds_out else task.validation, **task.tests}.items():
         if records and (shared := records_sharing_text(records, task.train)):
             logger.warning(
                 "%s: %d %s records share a sentence with its own training split; they are kept, as published",
@@ -117,22 +132,17 @@ def _report_own_overlap(task: Task) -> None:
             )
 
 
-def _leave_out_leaks(tasks: list[Task], bystanders: list[Task], options: TrainingOptions) -> None:
+def _leave_out_leaks(tasks: list[Task], protected: Mapping[str, list[Record]], options: TrainingOptions) -> None:
     for task in tasks:
-        for other in (*tasks, *bystanders):
-            if other is task or not (held_out := other.held_out):
-                continue
+        others = [(other.corpus.name, other.held_out) for other in tasks if other is not task]
+        for name, held_out in (*others, *protected.items()):
             if leaks := {document_of(record) for record in records_sharing_text(task.train, held_out)}:
+                action = "keeping" if options.keep_overlap else "left out"
                 logger.warning(
                     "%s: %s %d training documents whose text stands in the validation or test data of %s",
-                    *(
-                        task.corpus.name,
-                        "keeping" if options.keep_overlap else "left out",
-                        len(leaks),
-                        other.corpus.name,
-                    ),
+                    *(task.corpus.name, action, len(leaks), name),
                 )
                 if not options.keep_overlap:
                     task.train = [record for record in task.train if document_of(record) not in leaks]
-            if not task.train:
-                raise InputError(f"all of {task.corpus.name}'s training text is held out by {other.corpus.name}")
+            if leaks and not task.train:
+                raise InputError(f"all of {task.corpus.name}'s training text is held out by {name}")

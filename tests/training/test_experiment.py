@@ -4,6 +4,7 @@ import statistics
 import pytest
 import yaml
 
+from hf_relx.training.recipe import Recipe
 from tests import toy
 from tests.corpora.ldc.generated import write_corpora
 from tests.processes import ROOT, flags
@@ -73,3 +74,37 @@ def test_each_paper_recipe_runs_to_its_table(recipe, published, command, parts, 
     assert output.count("(published") == published
     cells = json.loads((tmp_path / "out" / "results.json").read_text())["cells"]
     assert all(("train_gap" in cell) == by_yu for cell in cells if cell["published"])
+
+
+def test_a_replaced_vector_file_is_a_new_run(experiment, tmp_path):
+    for size in (8, 6):
+        vectors = str(toy.write_glove(tmp_path / "vectors.txt", size))
+        assert "Epoch" in experiment([], seeds=[0], word_vectors=vectors, num_train_epochs=1)[2]
+
+
+def test_flags_override_variants_and_grids_but_keep_other_reader_options():
+    variant = {"name": "a", "grid": {"rank": [3, 4]}, "lrfcm.l2": 0.1, "reader_options": {"labels": "fine"}}
+    content = {"data": "x", "output_dir": "y", "variants": [variant]}
+    recipe = Recipe(content, {"l2": "0.5", "rank": "8", "reader_options": {"split": "random"}}, "recipe", [])
+    (point,) = recipe.grid(recipe.variants[0])
+    (options,) = recipe.stages(recipe.variants[0], point, 0)
+    assert (point, options.model_options) == ({}, {"l2": 0.5, "rank": 8})
+    assert options.reader_options == {"labels": "fine", "split": "random"}
+
+
+def test_pretraining_leaves_out_the_second_stages_text_and_options(experiment, tmp_path):
+    def rows(first, count, kind):
+        parts = (("Mei", "PER"), " runs ", ("Norvik", "ORG"), " with great care and rather little reward, on day")
+        return [toy.record(*parts, f" {n:03}.", relations=[(0, 1, kind)], id=n) for n in range(first, first + count)]
+
+    toy.write_jsonl(tmp_path / "main" / "train.jsonl", rows(0, 20, "leads"))
+    toy.write_jsonl(tmp_path / "main" / "test.jsonl", rows(20, 5, "leads"))
+    data = [f"main={tmp_path / 'main'}", f"extra={toy.write_jsonl(tmp_path / 'extra.jsonl', rows(0, 40, 'runs'))}"]
+    variants = [{"name": "Pretrained", "corpora": ["main"], "pretrain": {"corpora": ["extra"]}}]
+    status, _, errors = experiment(variants, "--main_schema", "main", data=data, seeds=[0], symmetric=["leads"])
+    assert status == 0 and "extra: left out 7 training documents" in errors
+
+
+def test_an_experiment_overwrites_no_other_results(experiment, tmp_path):
+    toy.write_jsonl(tmp_path / "out" / "results.json", ["mine"])
+    assert "would be lost" in experiment([])[2]

@@ -93,7 +93,8 @@ def test_a_finished_model_is_replaced_only_when_asked(train, tmp_path):
         ("file", "file/model", "cannot write"),
         ("file", "file", "cannot write"),
         ("mine/README.md", "mine", "would be lost"),
-        ("mine/checkpoints/epoch1.pt", "mine", "would be lost"),
+        ("mine/config.json", "mine", "would be lost"),
+        ("mine/checkpoints/model_best.pt", "mine", "would be lost"),
     ],
 )
 def test_a_bad_output_folder_is_refused_before_the_data_is_read(existing, folder, message, train, tmp_path):
@@ -186,7 +187,7 @@ def test_pretraining_keeps_the_encoder_and_makes_new_heads(train, trained, parts
     assert not torch.equal(tuned["gru.weight_hh_l0"], before["gru.weight_hh_l0"])
     torch.testing.assert_close(frozen["heads.1.4.weight"], before["heads.0.4.weight"], atol=1e-3, rtol=0)
     assert len(frozen["heads.0.4.weight"]) == 6
-    with pytest.raises(InputError, match="change the shape"):
+    with pytest.raises(InputError, match="state_size cannot change"):
         hf_relx.train(**options, output_dir=tmp_path / "wider", state_size=20)
 
 

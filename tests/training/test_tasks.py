@@ -9,13 +9,14 @@ from hf_relx.models.record import document_of
 from hf_relx.training.batching import plan_epoch
 from hf_relx.training.options import TrainingOptions
 from hf_relx.training.splitting import hold_out, take_fraction
-from hf_relx.training.tasks import open_corpora, prepare_tasks
+from hf_relx.training.tasks import held_out_text, open_corpora, prepare_tasks
 from tests import toy
 
 
 def tasks_of(*data, leave_out=(), **given):
     options = TrainingOptions.from_mapping(given)
-    return prepare_tasks(open_corpora(list(map(str, data)), options), open_corpora(leave_out, options), options)
+    protected = held_out_text(open_corpora(leave_out, options), options)
+    return prepare_tasks(open_corpora(list(map(str, data)), options), protected, options)
 
 
 def long_records(first, count, shout=False):
@@ -39,6 +40,18 @@ def test_a_held_out_share_keeps_documents_and_equal_texts_together():
     for key in (document_of, lambda row: row["text"]):
         assert not set(map(key, train)) & set(map(key, validation))
     assert ids(hold_out(rows[::-1], 0.1)[1]) == ids(validation)
+
+
+@pytest.mark.parametrize("first", range(0, 500, 100))
+def test_one_large_document_is_not_held_out(first):
+    rows = [row | {"document": max(number, 94)} for number, row in enumerate(long_records(first, 100))]
+    assert len(hold_out(rows, 0.1)[1]) == 1
+
+
+def test_a_validation_split_without_relations_is_not_used(tmp_path):
+    toy.write_jsonl(tmp_path / "train.jsonl", long_records(0, 20))
+    toy.write_jsonl(tmp_path / "dev.jsonl", [row | {"relations": []} for row in long_records(20, 5)])
+    assert ids(tasks_of(tmp_path)[0].validation) < ids(long_records(0, 20))
 
 
 def test_no_split_depends_on_the_seed(tmp_path):
