@@ -4,7 +4,7 @@ import argparse
 
 import torch
 
-from . import commands, gru, lrfcm, transformer
+from . import commands, gru, limits, lrfcm, transformer
 from .workload import Workload, default_corpus
 
 BENCHMARKS = {
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "predict": commands.run_predict,
     "families": commands.run_families,
     "scaling": commands.run_scaling,
+    "limits": limits.run,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -31,13 +31,13 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
 
 
-def measure(*command: object, **variables: str) -> Cost:
+def measure(*command: object, expected_status: int = 0, cache: Path | None = None) -> Cost:
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()
-        environment = os.environ | {"OMP_NUM_THREADS": "1", **variables}
+        environment = os.environ | {"OMP_NUM_THREADS": "1"} | ({"HF_DATASETS_CACHE": str(cache)} if cache else {})
         process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
-        if status:
+        if os.waitstatus_to_exitcode(status) != expected_status:
             log.seek(0)
             raise SystemExit(log.read().decode())
     return Cost(time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
@@ -84,7 +84,7 @@ def quick_model(workload: Workload, folder: Path, model: str) -> Path:
     return folder / model
 
 
-def _predict(model: Path, sentences: Path, workers: int = 1) -> list[object]:
+def predict_command(model: Path, sentences: Path, workers: int = 1) -> list[object]:
     return [HF_RELX, "predict", model, sentences, "--output", sentences.with_suffix(".out"), "--num_workers", workers]
 
 
@@ -94,8 +94,8 @@ def run_predict(workload: Workload) -> None:
         model, sentences = quick_model(workload, folder, DEFAULT_MODEL), write_sentences(workload, folder, 20_000)
         commands = {
             "spaCy's parse alone": [sys.executable, Path(__file__).with_name("parse_only.py"), sentences],
-            "predict": _predict(model, sentences),
-            "predict, two workers": _predict(model, sentences, 2),
+            "predict": predict_command(model, sentences),
+            "predict, two workers": predict_command(model, sentences, 2),
         }
         compare("20,000 sentences", commands, workload.repeats)
 
@@ -105,7 +105,11 @@ def run_families(workload: Workload) -> None:
         folder = Path(scratch)
         sentences = write_sentences(workload, folder, 4000)
         models = {name: quick_model(workload, folder, name) for name in (DEFAULT_MODEL, *FAMILY_CONFIGS)}
-        compare("4,000 sentences", {name: _predict(path, sentences) for name, path in models.items()}, workload.repeats)
+        compare(
+            "4,000 sentences",
+            {name: predict_command(path, sentences) for name, path in models.items()},
+            workload.repeats,
+        )
 
 
 def run_scaling(workload: Workload) -> None:
@@ -113,7 +117,7 @@ def run_scaling(workload: Workload) -> None:
         folder = Path(scratch)
         model = quick_model(workload, folder, DEFAULT_MODEL)
         sizes = {f"{count:,} sentences": write_sentences(workload, folder, count) for count in (4000, 40_000)}
-        compare("predict", {name: _predict(model, path) for name, path in sizes.items()}, workload.repeats)
+        compare("predict", {name: predict_command(model, path) for name, path in sizes.items()}, workload.repeats)
 
         once = None
         for copies in (1, 10):
@@ -123,7 +127,7 @@ def run_scaling(workload: Workload) -> None:
             for split, records in (("train", train), ("validation", workload.test)):
                 (corpus / f"{split}.jsonl").write_text("".join(map(dump_record, records)), encoding="utf-8")
             arguments = ("--data", corpus, "--output_dir", output, "--num_train_epochs", workload.repeats)
-            cost = measure(HF_RELX, "train", *arguments, HF_DATASETS_CACHE=str(folder / "cache"))
+            cost = measure(HF_RELX, "train", *arguments, cache=folder / "cache")
             epoch = median(
                 summary["seconds"] for summary in json.loads((output / "results.json").read_bytes())["history"]
             )

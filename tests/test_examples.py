@@ -85,7 +85,7 @@ def test_an_untyped_model_that_needs_pairs_is_shown_one_sentence_of_a_test_docum
 
 def test_the_sample_of_a_corpus_with_one_split_was_not_trained_on(tmp_path):
     corpus = corpus_of(tmp_path, train=toy.records(40))
-    (task,) = prepare_tasks([corpus], [], TrainingOptions())
+    (task,) = prepare_tasks([corpus], {}, TrainingOptions())
     assert quickstart.sample_of(corpus)[1] in task.validation
 
 

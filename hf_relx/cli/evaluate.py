@@ -9,13 +9,15 @@ from hf_relx.corpora.corpus import Corpus
 from hf_relx.corpora.outputs import refuse_overwriting_input
 from hf_relx.evaluation.scorer import Matching, match, mean_scores
 from hf_relx.evaluation.tables import format_scores
-from hf_relx.hub.files import model_files
 from hf_relx.models.errors import InputError
 from hf_relx.models.extraction import in_chunks
 from hf_relx.models.reach import describe_reach, out_of_reach
+from hf_relx.models.record import Record
+from hf_relx.models.schema import Schema
 from hf_relx.prediction.workers import Workers
+from hf_relx.training.splitting import find_held_out
 
-from .model_arguments import add_model_arguments, open_for_schema, predictor_settings, report_threshold
+from .model_arguments import add_model_arguments, model_paths, open_for_schema, predictor_settings, report_threshold
 
 logger = logging.getLogger(__name__)
 
@@ -31,9 +33,12 @@ def run(arguments: argparse.Namespace) -> None:
     extractor = workers.predictor.extractor
     corpus = open_for_schema(arguments, extractor.schema)
     if arguments.report:
-        refuse_overwriting_input(arguments.report, [*corpus.paths, *model_files(Path(arguments.model))])
+        if arguments.report.is_dir():
+            raise InputError(f"{arguments.report} is a folder; --report takes the file to write")
+        refuse_overwriting_input(arguments.report, [*corpus.paths, *model_paths(arguments)])
     report_threshold(extractor.schema, arguments.min_precision)
-    matchings = {split: _match(workers, corpus, split) for split in corpus.default_splits(arguments.split)}
+    splits = _gold_splits(corpus, arguments.split, extractor.schema)
+    matchings = {split: _match(workers, corpus, split, gold) for split, gold in splits.items()}
     if not workers.accelerator.is_main_process:
         return
     scores = mean_scores({split: matching.scores(intervals=True) for split, matching in matchings.items()})
@@ -47,10 +52,20 @@ def run(arguments: argparse.Namespace) -> None:
         logger.info("Wrote %s", arguments.report)
 
 
-def _match(workers: Workers, corpus: Corpus, split: str) -> Matching:
+def _gold_splits(corpus: Corpus, requested: str | None, schema: Schema) -> dict[str, list[Record]]:
+    """Besides the corpus's own splits, "validation" finds again the records that training held out of it."""
+    unsplit = requested in ("validation", "dev") and "validation" not in corpus.splits and "train" in corpus.splits
+    if unsplit and (held_out := find_held_out(list(corpus.records("train")), schema)):
+        return {"validation": held_out}
+    splits = {split: list(corpus.records(split)) for split in corpus.default_splits(requested)}
+    if not requested and find_held_out(splits.get("train", []), schema):
+        logger.warning("The model was trained on these records. --split validation scores those that it was not")
+    return splits
+
+
+def _match(workers: Workers, corpus: Corpus, split: str, gold: list[Record]) -> Matching:
     settings, extractor = workers.predictor.settings, workers.predictor.extractor
     schema, config = extractor.schema, extractor.model.config
-    gold = list(corpus.records(split))
     if not any(record["relations"] for record in gold):
         raise InputError(f"{corpus.name}, {split}: there are no gold relations to score against; predict needs none")
     if unreached := out_of_reach(gold, schema.symmetric, types=schema.types, budget=extractor.processor.budget):

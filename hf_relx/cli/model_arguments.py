@@ -2,8 +2,10 @@
 
 import argparse
 import logging
+from pathlib import Path
 
 from hf_relx.corpora.corpus import Corpus, format_of, open_corpus
+from hf_relx.hub.files import model_files
 from hf_relx.models.errors import InputError
 from hf_relx.models.schema import Schema
 from hf_relx.prediction.predictor import PredictorSettings
@@ -27,7 +29,9 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         const="",
         help="find the mentions with this Hub model or spaCy pipeline; alone, with the model's own tagger",
     )
-    parser.add_argument("--entity_types", nargs="+", metavar="THEIRS=OURS", help="map the tagger's types; drop others")
+    parser.add_argument(
+        "--entity_types", nargs="+", action="extend", metavar="THEIRS=OURS", help="map the tagger's types; drop others"
+    )
     parser.add_argument(
         "--mixed_precision",
         choices=("no", "bf16", "fp16"),
@@ -61,6 +65,12 @@ def open_for_schema(arguments: argparse.Namespace, schema: Schema) -> Corpus:
     """Read a corpus as the model's training data was read, if it is in the same format."""
     saved = schema.reader_options if format_of(arguments.corpus) == schema.reader_format else {}
     return open_corpus(arguments.corpus, reader_options(arguments), saved=saved)
+
+
+def model_paths(arguments: argparse.Namespace) -> list[Path]:
+    """The local files of the model and the tagger, which no output may replace."""
+    tagger = [Path(arguments.tagger)] if arguments.tagger and Path(arguments.tagger).exists() else []
+    return [*model_files(Path(arguments.model)), *tagger]
 
 
 def report_threshold(schema: Schema, min_precision: float | None) -> None:

@@ -11,13 +11,12 @@ from accelerate.utils import broadcast_object_list
 from tqdm.auto import tqdm
 
 from hf_relx.corpora.outputs import refuse_overwriting_input
-from hf_relx.digest import digest
-from hf_relx.hub.files import model_files
+from hf_relx.digest import digest, files_stamp
 from hf_relx.models.extraction import in_chunks
 from hf_relx.prediction.output import ResumableOutput
 from hf_relx.prediction.workers import Chunk, Workers
 
-from .model_arguments import add_model_arguments, open_for_schema, predictor_settings, report_threshold
+from .model_arguments import add_model_arguments, model_paths, open_for_schema, predictor_settings, report_threshold
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     settings = predictor_settings(arguments)
     workers = Workers(settings, arguments.num_workers)
     extractor = workers.predictor.extractor
-    corpus, files = open_for_schema(arguments, extractor.schema), model_files(Path(arguments.model))
+    corpus, files = open_for_schema(arguments, extractor.schema), model_paths(arguments)
     refuse_overwriting_input(arguments.output, [*corpus.paths, *files])
     report_threshold(extractor.schema, arguments.min_precision)
     splits = corpus.default_splits(arguments.split)
@@ -41,8 +40,8 @@ def run(arguments: argparse.Namespace) -> None:
         deque(workers.predict(islice(chunks, finished, None)), maxlen=0)
         return
 
-    # A retrained model must not continue the old one's file.
-    model = [extractor.model.config.to_dict(), [path.stat().st_mtime_ns for path in files]]
+    # A retrained model or tagger must not continue the old one's file.
+    model = [extractor.model.config.to_dict(), list(map(files_stamp, files))]
     output = ResumableOutput(arguments.output, digest([settings, model]))
     with output.writing():
         finished, chunks = output.skip_finished(chunks)

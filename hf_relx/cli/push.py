@@ -17,5 +17,5 @@ def run(arguments: argparse.Namespace) -> None:
     for name in ("config.json", "processor_config.json"):
         if not (arguments.model / name).is_file():
             raise InputError(f"{arguments.model} is not a finished model folder: it has no {name}")
-    check_access(arguments.repository)
+    check_access(arguments.repository, public=arguments.public)
     push_model(arguments.model, arguments.repository, public=arguments.public)

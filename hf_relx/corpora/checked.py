@@ -11,7 +11,9 @@ from hf_relx.models.record import Record, RecordError, generated_id, normalize_r
 from .reader import Item, Report
 
 
-def checked_records(items: Iterable[Item], report: Report, *, untagged: bool = False) -> Iterator[tuple[str, Record]]:
+def checked_records(
+    items: Iterable[Item], report: Report, *, untagged: bool = False, id_prefix: str = ""
+) -> Iterator[tuple[str, Record]]:
     """With `untagged`, a record may lack `entities`, which a tagger will supply."""
     # An unnamed SQLite database spills to a temporary file, so memory stays flat however many ids there are.
     with closing(sqlite3.connect("", check_same_thread=False)) as ids:
@@ -20,7 +22,7 @@ def checked_records(items: Iterable[Item], report: Report, *, untagged: bool = F
             if untagged and isinstance(raw, dict) and raw.get("entities") is None:
                 raw = {**raw, "entities": []}
             try:
-                record = normalize_record(raw, place=place, default_id=generated_id(number))
+                record = normalize_record(raw, place=place, default_id=id_prefix + generated_id(number))
             except RecordError as error:
                 for cause in error.causes:
                     report.problem(error.place, cause)

@@ -68,7 +68,9 @@ class Corpus:
         if (read := self._source.splits.get(canonical_split(split))) is None:
             raise self._no_such_split(split)
         symmetric = set(self.symmetric)
-        for place, record in checked_records(read(report), report, untagged=untagged):
+        # Several test splits are predicted into one file.
+        prefix = f"{split}-" if split.startswith("test_") else ""
+        for place, record in checked_records(read(report), report, untagged=untagged, id_prefix=prefix):
             if symmetric:
                 report.left_out("repeats of a symmetric relation", mark_symmetric(record, symmetric))
             yield place, record

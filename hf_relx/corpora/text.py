@@ -8,7 +8,7 @@ from hf_relx.models.record import MAX_CHARACTERS
 
 from .files import DEFAULT_ENCODING, read_text
 from .reader import Item, Report, Source, file_by_file
-from .splits import document_id, find_splits
+from .splits import document_id, find_files, listing
 
 OPTIONS: dict[str, Any] = {"encoding": DEFAULT_ENCODING}
 
@@ -18,5 +18,7 @@ def open_source(path: Path, options: dict[str, Any]) -> Source:
         text = read_text(file, limit=MAX_CHARACTERS, encoding=options["encoding"])
         yield str(file), {"id": document_id(path, file), "text": text, "entities": []}
 
-    files, warnings = find_splits(path, [".txt"], documents=True)
-    return Source(file_by_file(files, read), warnings=warnings)
+    # One split, whatever the folders are called: every document is there to be read.
+    files, others = find_files(path, [".txt"])
+    warnings = [f"not read: {listing(path, others)}"] if others else []
+    return Source(file_by_file({"train": files}, read), warnings=warnings)

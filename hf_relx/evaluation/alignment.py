@@ -1,7 +1,8 @@
 """Line predictions up with gold: records by id, mentions by span."""
 
 import reprlib
-from collections.abc import Collection, Iterable
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -70,8 +71,27 @@ def align(gold: Record, predicted: Record | None, *, symmetric: Collection[str],
         spans = [span_of(entity) for entity in gold["entities"]]
         labelled = [(relation["head"], relation["tail"]) for relation in gold["relations"]]
         judged = {_unordered(spans[first], spans[second]) for first, second in [*gold["pairs"], *labelled]}
-        counted = {claim: relation for claim, relation in made.items() if claim.pair in judged}
+        meant = _gold_spans_meant(spans)
+        counted = {
+            claim: relation
+            for claim, relation in made.items()
+            if any(_unordered(head, tail) in judged for head in meant(claim.head) for tail in meant(claim.tail))
+        }
     return AlignedRecord(gold, predicted, gold_claims, counted, len(made) - len(counted))
+
+
+def _gold_spans_meant(gold_spans: list[Span]) -> Callable[[Span], list[Span]]:
+    """A predicted span stands for itself if gold has it, or else for those it overlaps: a near miss is wrong."""
+    exact = set(gold_spans)
+    ordered, longest = sorted(exact), max((end - start for start, end in exact), default=0)
+
+    def meant(span: Span) -> list[Span]:
+        if span in exact:
+            return [span]
+        near = ordered[bisect_left(ordered, (span[0] - longest, 0)) : bisect_left(ordered, (span[1], 0))]
+        return [other for other in near if other[1] > span[0]]
+
+    return meant
 
 
 def span_of(entity: dict[str, Any]) -> Span:

@@ -55,7 +55,7 @@ def _metadata(config: "RelxConfig", results: dict[str, Any], name: str) -> Model
     evaluations = [
         EvalResult(
             task_type="relation-extraction",
-            dataset_type=schema,
+            dataset_type=re.sub(r"[^\w.-]+", "-", schema, flags=re.ASCII),
             dataset_name=schema,
             dataset_split=split,
             metric_type=metric,

@@ -2,39 +2,59 @@
 
 import logging
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 
-from huggingface_hub import CommitOperationAdd, HfApi, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import httpx, validate_repo_id
 
 from hf_relx.models.errors import InputError
 
 from .card import CARD_FILE, renamed_card
-from .files import model_files
+from .files import is_model_file, model_files
 
 logger = logging.getLogger(__name__)
 
 _HUB_ERRORS = (HfHubHTTPError, httpx.HTTPError, OSError, ValueError)
 
 
-def check_access(repository: str) -> None:
-    """Fail now, and not after training, if the token could not write to the repository."""
+def require_token(repository: str) -> None:
+    """What can be checked without the network."""
     try:
         validate_repo_id(repository)
     except HFValidationError as error:
         raise InputError(f"{repository!r} is not a Hub repository id: {error}") from None
     if not get_token():
         raise InputError(f"uploading to {repository} needs a Hub token: run `hf auth login`, or set HF_TOKEN")
+
+
+def check_access(repository: str, *, public: bool) -> None:
+    """Fail now, and not after training, if the token cannot write. Only creating the repository shows that for sure."""
+    require_token(repository)
+    api = HfApi()
     try:
-        user = HfApi().whoami()
+        with _unless_not_found():
+            if api.whoami().get("auth", {}).get("accessToken", {}).get("role") == "read":
+                raise PermissionError("it can only read")
+        url = api.create_repo(repository, private=not public, exist_ok=True)
+        with _unless_not_found():
+            api.auth_check(url.repo_id, write=True)
     except _HUB_ERRORS as error:
-        raise InputError(f"the Hub did not accept the token, which uploading to {repository} needs: {error}") from None
-    if user.get("auth", {}).get("accessToken", {}).get("role") == "read":
-        raise InputError(f"the Hub token can only read, and uploading to {repository} needs one that can write")
-    owners = [user["name"], *(organisation["name"] for organisation in user.get("orgs", ()))]
-    if "/" in repository and repository.partition("/")[0].lower() not in map(str.lower, owners):
-        raise InputError(f"the Hub token cannot write to {repository}; it belongs to {', '.join(owners)}")
+        raise InputError(f"the Hub token cannot write to {repository}: {error}") from None
+
+
+@contextmanager
+def _unless_not_found() -> Iterator[None]:
+    """Mirrors and private hubs lack some of the Hub's routes."""
+    try:
+        yield
+    except HfHubHTTPError as error:
+        if error.response.status_code != HTTPStatus.NOT_FOUND:
+            raise
 
 
 def push_model(folder: Path, repository: str, *, public: bool = False) -> None:
@@ -46,7 +66,10 @@ def push_model(folder: Path, repository: str, *, public: bool = False) -> None:
         contents: dict[str, Path | bytes] = dict(files)
         if CARD_FILE in files:
             contents[CARD_FILE] = renamed_card(files[CARD_FILE], url.repo_id).encode()
-        operations = [CommitOperationAdd(name, content) for name, content in contents.items()]
+        operations: list[Any] = [CommitOperationAdd(name, content) for name, content in contents.items()]
+        with _unless_not_found():
+            stale = [name for name in api.list_repo_files(url.repo_id) if is_model_file(name) and name not in files]
+            operations += map(CommitOperationDelete, stale)
         api.create_commit(url.repo_id, operations, commit_message="Upload an hf_relx model")
     except _HUB_ERRORS as error:
         retry = shlex.join(["hf-relx", "push", str(folder), repository, *["--public"] * public])

@@ -80,17 +80,18 @@ class _Layout:
         if "pairs" in self.record:
             yield from dict.fromkeys(self._in_reading_order(i, j) for i, j in self.record["pairs"] if i != j)
             return
-        by_sentence = defaultdict(list)
+        by_sentence: dict[int, list[int]] = defaultdict(list)
+        count = 0
         for entity in self.order:
             start, end = self.extents[entity]
             for sentence in range(bisect_right(self.sentence_edges, start), bisect_left(self.sentence_edges, end) + 1):
+                count += len(by_sentence[sentence])
                 by_sentence[sentence].append(entity)
-        count = sum(len(group) * (len(group) - 1) // 2 for group in by_sentence.values())
-        if count > MAX_PAIRS:
-            raise InputError(
-                f"record {self.record['id']!r} has {count:,} candidate pairs and the limit is {MAX_PAIRS:,}; "
-                "split it into records, or give its 'sentences' or 'pairs'"
-            )
+            if count > MAX_PAIRS:
+                raise InputError(
+                    f"record {self.record['id']!r} has more than the limit of {MAX_PAIRS:,} candidate pairs; "
+                    "split it into records, or give its 'sentences' or 'pairs'"
+                )
         yield from dict.fromkeys(pair for group in by_sentence.values() for pair in combinations(group, 2))
 
     def sentences_holding(self, words: Range) -> Range:

@@ -124,7 +124,7 @@ class LoglinearConfig(RelxConfig):
     model_type = "relx-loglinear"
 
     learning_rate: float = adjustable(0.1, "the optimiser's step size", gt=0)
-    dropout: float = adjustable(0.5, "the dropout rate", ge=0, lt=1)
+    dropout: float = adjustable(0.65, "the dropout rate", ge=0, lt=1)
     hash_bits: int | None = option(
         None, "the bits that features are hashed to: 20, or fewer past 32 labels", ge=4, le=26
     )

@@ -11,6 +11,8 @@ from zlib import crc32
 from .encoding import Batch, Encoding, starts_of
 from .passage import Mention, Passage
 
+_STEM = 5
+
 
 class LoglinearEncoding(Encoding):
     @property
@@ -66,6 +68,10 @@ class PairFeatures:
             *[f"word{side} {word}" for word in words],
             f"words{side} {' '.join(words)}",
             f"head{side} {head}",
+            f"stem{side} {head[:_STEM]}",
+            f"stem {head[:_STEM]}",
+            f"suffix{side} {head[-3:]}",
+            f"tag{side} {self.syntax.tags[mention.head]}",
             f"type{side} {mention.type}",
             f"role{side} {self.syntax.dependencies[mention.head]}",
             f"parent{side} {parent} {mention.type}",
@@ -74,7 +80,10 @@ class PairFeatures:
 
     def _outside(self, first: Mention, second: Mention) -> list[str]:
         before, after = self.padded[first.start : first.start + 2], self.padded[second.end + 2 : second.end + 4]
-        return [f"before2 {before[0]}", f"before1 {before[1]}", f"after1 {after[0]}", f"after2 {after[1]}"]
+        features = [f"before2 {before[0]}", f"before1 {before[1]}", f"after1 {after[0]}", f"after2 {after[1]}"]
+        features.append(f"head then {self.words[first.head]} {self.padded[first.end + 2]}")
+        features.append(f"around {before[1]} {self.padded[first.end + 2]} {self.padded[second.core_start + 1]}")
+        return features
 
     def _overlap(self, first: Mention, second: Mention) -> list[str]:
         others = bisect_left(self.mention_heads, second.head) - bisect_right(self.mention_heads, first.head)
@@ -87,7 +96,15 @@ class PairFeatures:
 
     def _between(self, first: Mention, second: Mention) -> list[str]:
         words = self.words[first.end : second.core_start]
-        return [*_sequence("between", words), *[f"bigram {left} {right}" for left, right in pairwise(words)]]
+        # A word's first letters stand in for its lemma.
+        stems = [f"stem {stem}" for stem in dict.fromkeys([word[:_STEM] for word in words])]
+        tags = " ".join([tag[:1] for tag in self.syntax.tags[first.end : second.core_start]])
+        return [
+            f"between tags {tags}",
+            *stems,
+            *_sequence("between", words),
+            *[f"bigram {left} {right}" for left, right in pairwise(words)],
+        ]
 
     def _chunks(self, first: Mention, second: Mention) -> list[str]:
         low, high = bisect_left(self.chunk_heads, first.end), bisect_left(self.chunk_heads, second.core_start)
@@ -120,6 +137,7 @@ class PairFeatures:
             # The tag of the common ancestor stands in for "in the same NP, PP or VP".
             f"path top {tags[top][:2]}",
             *[f"path word {word}" for word in inner],
+            *[f"path stem {edge} {word[:_STEM]}" for edge, word in zip(edges, inner, strict=False)],
             *[f"path edge {edge}" for edge in edges],
             *[f"path step {left} {word} {right}" for (left, right), word in zip(pairwise(edges), inner, strict=True)],
         ]

@@ -60,7 +60,7 @@ class TransformerEncoding(Encoding):
         opens[starts_of(marked_counts)] = 1
         return {
             "input_ids": input_ids,
-            "attention_mask": mask,
+            "attention_mask": mask.astype(np.int64),
             "marked_pieces": marked_pieces,
             "marks": 2 * np.repeat(marked[:, TYPE], marked_counts) + opens,
             "pooled_pieces": pooled,

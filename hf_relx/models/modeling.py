@@ -38,7 +38,6 @@ class RelxModel(PreTrainedModel):
     """A family calls `add_heads`, and defines `encode` and `optimizers`."""
 
     config_class = RelxConfig
-    main_input_name = "inputs"
     accepts_loss_kwargs = False
 
     def __init__(self, config: RelxConfig) -> None:

@@ -12,6 +12,7 @@ from .layers import ByteDropout, Table, decoder
 from .modeling import Encoded, Inputs, RelxModel
 
 _REFERENCE_WIDTH = 384
+_FULL_ATTENTION = ("bert", "roberta", "xlm-roberta")
 
 
 class TransformerModel(RelxModel):
@@ -49,7 +50,11 @@ class TransformerModel(RelxModel):
     def encode(self, inputs: Inputs) -> Encoded:
         embedded = self.backbone.get_input_embeddings()(inputs["input_ids"])  # [passages, pieces, width]
         marked = embedded.flatten(0, 1).index_add(0, inputs["marked_pieces"], self.marks(inputs["marks"]))
-        states = self.backbone(inputs_embeds=marked.view_as(embedded), attention_mask=inputs["attention_mask"])[0]
+        mask, config = inputs["attention_mask"], self.backbone.config
+        if config.model_type in _FULL_ATTENTION and config._attn_implementation == "sdpa" and not config.is_decoder:
+            # Given a plain mask, transformers reads it on the host to see whether it can be dropped.
+            mask = mask[:, None, None].bool()
+        states = self.backbone(inputs_embeds=marked.view_as(embedded), attention_mask=mask)[0]
         pooled = functional.embedding_bag(
             inputs["pooled_pieces"], states.flatten(0, 1).to(embedded.dtype), inputs["pooled_starts"], mode="max"
         ).view(-1, POOLED_SPANS, states.shape[2])

@@ -1,6 +1,6 @@
 """The `relation-extraction` pipeline."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +39,15 @@ class RelationExtractionPipeline(Pipeline):
         """`batch_size` is accepted as in other pipelines, but batches are sized by their pairs."""
         tagging, scoring, _ = self._sanitize_parameters(**options)
         tagging, scoring = {**self._preprocess_params, **tagging}, {**self._forward_params, **scoring}
-        single = isinstance(inputs, str | Mapping)
+        single = isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable)
         untagged = set()
+        # An empty list says that a record has no mentions, unless the caller has asked for a tagger.
+        without_mentions: list[Any] = [None, []] if tagging.get("tagger") else [None]
 
         def as_records() -> Iterator[Any]:
             for number, item in enumerate([inputs] if single else inputs):
                 item = {"text": item} if isinstance(item, str) else item
-                if isinstance(item, Mapping) and item.get("entities") is None:
+                if isinstance(item, Mapping) and item.get("entities") in without_mentions:
                     untagged.add(number)
                     item = {**item, "entities": []}
                 yield item

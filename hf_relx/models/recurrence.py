@@ -16,10 +16,9 @@ def run_gru(projected: Tensor, weight: Tensor, bias: Tensor, step_sizes: list[in
     `weight` [directions, 3 * size, size] and `bias` [directions, 3 * size] are `nn.GRU`'s hidden-to-hidden ones.
     """
     weight, bias = weight.to(projected.dtype), bias.to(projected.dtype)
-    with torch.autocast(projected.device.type, enabled=False):
-        if torch.is_grad_enabled():
-            return _Recurrence.apply(projected, weight, bias, step_sizes)
-        return _forward(projected, weight, bias, step_sizes, None)
+    if torch.is_grad_enabled():
+        return _Recurrence.apply(projected, weight, bias, step_sizes)
+    return _forward(projected, weight, bias, step_sizes, None)
 
 
 def _forward(gates: Tensor, weight: Tensor, bias: Tensor, step_sizes: list[int], kept: list[Tensor] | None) -> Tensor:

@@ -25,6 +25,8 @@ class Schema:
     loss_weight: float = 1.0
     reader_format: str = "jsonl"
     reader_options: dict[str, Any] = field(default_factory=dict)
+    # The share and a digest of the records that were held out for validation, if training had to.
+    held_out: dict[str, Any] | None = None
     # A relation is predicted even if its logit falls this far short of no relation's.
     margin: float = 0.0
     temperature: float = 1.0

@@ -18,6 +18,8 @@ _BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|\u2029")
 _ENDINGS = ".!?。"
 _CLOSERS = {")", "]", "}", '"', "'", "''", "”", "’", "»"}
 _ABBREVIATIONS = {"al", "approx", "ca", "cf", "eq", "eqs", "fig", "figs", "no", "pp", "ref", "refs", "sec", "vol", "wt"}
+# More words than this with no full stop are a list or a table, in which each line stands alone.
+_LONGEST_WRAPPED_SENTENCE = 150
 # spaCy remembers every distinct word; starting afresh past this many keeps memory flat.
 MAX_REMEMBERED_WORDS = 100_000
 
@@ -79,6 +81,7 @@ def _sentence_starts(text: str, words: Sequence[Span], unbroken: Iterable[Span])
     protected = sorted(unbroken, reverse=True)
     protected_until = 0
     starts = [0]
+    line_starts = []
     ending = None
     for index in range(1, len(words)):
         previous_start, previous_end = words[index - 1]
@@ -98,7 +101,11 @@ def _sentence_starts(text: str, words: Sequence[Span], unbroken: Iterable[Span])
         ):
             starts.append(index)
             ending = None
-    return starts
+        elif "\n" in text[previous_end:start]:
+            line_starts.append(index)
+    edges = [*starts, len(words)]
+    lengths = [after - first for first, after in pairwise(edges)]
+    return sorted(starts + [i for i in line_starts if lengths[bisect_right(starts, i) - 1] > _LONGEST_WRAPPED_SENTENCE])
 
 
 def _opens_sentence(text: str, word: str, last_opening: Span, before_ending: Span) -> bool:

@@ -8,10 +8,11 @@ from typing import Any
 
 import torch
 from spacy.tokens import Doc
-from transformers import AutoModelForTokenClassification, AutoTokenizer, PreTrainedModel
+from transformers import AutoModelForTokenClassification, PreTrainedModel
 
 from .configuration import RelxConfig
 from .errors import InputError
+from .hub_encoders import longest_input, open_encoder
 from .parsing import is_spacy_pipeline, load_spacy
 from .record import Record
 from .segmentation import Span, sentence_edges, words_of
@@ -20,6 +21,7 @@ from .segmentation import Span, sentence_edges, words_of
 BUNDLED_TAGGER = "tagger"
 _BATCH_SENTENCES = 16
 _LONGEST_SENTENCE = 2000
+_LONGEST_WINDOW = 512
 
 Sentence = tuple[str, Sequence[Span]]  # a record's text, and one sentence's words in it
 
@@ -46,24 +48,20 @@ class _SpacyLabeller:
 
 class _HubLabeller:
     def __init__(self, name: str, device: torch.device, **hub_options: Any) -> None:
-        try:
-            self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **hub_options)
-            self.model, loading = AutoModelForTokenClassification.from_pretrained(
-                name, trust_remote_code=False, use_kernels=False, output_loading_info=True, **hub_options
-            )
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"the tagger {name!r} is not an installed spaCy pipeline (python -m spacy download {name}), "
-                f"and did not load as a token-classification model: {error}"
-            ) from None
-        if loading["missing_keys"]:
+        if (Path(name) / "config.cfg").exists():
+            raise InputError(f"{name} is a spaCy pipeline; install it (see `spacy package`) and give its name")
+        problem = (
+            f"the tagger {name!r} is not an installed spaCy pipeline (python -m spacy download {name}), "
+            "and did not load as a token-classification model"
+        )
+        self.model, self.tokenizer, missing = open_encoder(
+            AutoModelForTokenClassification, name, problem, **hub_options
+        )
+        if missing:
             raise InputError(f"the tagger {name!r} has no trained token-classification head")
         self.model.to(device)
         self.types = sorted({_split_tag(tag)[1] for tag in self.model.config.id2label.values()} - {"O"})
-        # RoBERTa and its kin reserve two positions.
-        self.limit = min(
-            self.tokenizer.model_max_length, getattr(self.model.config, "max_position_embeddings", 514) - 2
-        )
+        self.limit = min(longest_input(self.model, self.tokenizer), _LONGEST_WINDOW)
 
     def tag(self, sentences: Sequence[Sentence]) -> Iterator[list[str]]:
         tags = [["O"] * len(words) for _, words in sentences]
@@ -110,6 +108,8 @@ class Tagger:
     def __init__(
         self, name: str, mapping: Mapping[str, str] | None, config: RelxConfig, device: torch.device | str = "cpu"
     ) -> None:
+        if not isinstance(mapping or {}, Mapping):
+            raise InputError(f"entity_types must map the tagger's types to the model's, not be {mapping!r}")
         self.labeller: _SpacyLabeller | _HubLabeller
         if is_spacy_pipeline(name):
             self.labeller = _SpacyLabeller(name)

@@ -21,7 +21,7 @@ from hf_relx.models.schema import Schema
 from hf_relx.models.wordnet import LEXICON_FILE, NOUN_CLASSES, read_noun_classes
 from hf_relx.registration import load_model
 
-from .backbone import describe_backbone, load_encoder
+from .backbone import load_backbone
 from .options import DEFAULT_MODEL, TrainingOptions, declared_options
 from .schemas import entity_types_in, infer_schema
 from .word_vectors import load_word_vectors
@@ -115,11 +115,10 @@ def _load_pretrained_parts(members: list[RelxConfig]) -> tuple[dict[str, str], d
         member.word_vectors = _public_name(member.word_vectors)
         member.word_table_shape = list(table.shape) if "word_vectors" in weights else None
         if TransformerEncoding.tokenizer in asset_names(member):
-            encoder, tokenizer = load_encoder(member.backbone)
-            member.backbone_config, limit = describe_backbone(encoder, tokenizer)
-            member.backbone, member.max_pieces = _public_name(member.backbone), min(member.max_pieces, limit)
-            assets[TransformerEncoding.tokenizer] = tokenizer.backend_tokenizer.to_str()
-            weights["backbone"] = encoder.state_dict()
+            backbone = load_backbone(member.backbone)
+            member.backbone, member.backbone_config = _public_name(member.backbone), backbone.settings
+            member.max_pieces = min(member.max_pieces, backbone.longest_input)
+            assets[TransformerEncoding.tokenizer], weights["backbone"] = backbone.tokenizer, backbone.weights
     return assets, weights
 
 

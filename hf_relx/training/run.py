@@ -12,7 +12,7 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import set_seed
 
-from hf_relx.hub.push import check_access, push_model
+from hf_relx.hub.push import check_access, push_model, require_token
 from hf_relx.launch import has_fast_bfloat16, start_accelerator
 from hf_relx.models.configuration import RelxConfig
 from hf_relx.models.errors import InputError
@@ -55,8 +55,9 @@ def run_training(options: TrainingOptions, held_out: Mapping[str, list[Record]] 
     inputs = [path for corpus in (*corpora, *protected) for path in corpus.paths]
     check_output_dir(folder, [*inputs, *options.local_sources()], overwrite=options.overwrite)
     accelerator = _start(options, members)
-    if options.push_to_hub and accelerator.is_main_process:
-        check_access(options.push_to_hub)
+    uploads_to = options.push_to_hub if accelerator.is_main_process else None
+    if uploads_to:
+        require_token(uploads_to)
 
     tasks = prepare_tasks(corpora, {**held_out_text(protected, options), **(held_out or {})}, options)
     set_seed(options.seed)
@@ -68,6 +69,8 @@ def run_training(options: TrainingOptions, held_out: Mapping[str, list[Record]] 
     schedule = _schedule(options, members, pairs)
     checkpoints = Checkpoints(folder, run_identity(options, processor, tasks, accelerator), accelerator)
     resume = checkpoints.find_resumable(overwrite=options.overwrite)
+    if uploads_to:
+        check_access(uploads_to, public=options.public)
 
     encoder = _SplitEncoder(processor, tasks, options.num_workers or torch.get_num_threads())
     stores = [encoder.rows(task, task.train, schedule.batch_size) for task in tasks]
@@ -100,8 +103,8 @@ def run_training(options: TrainingOptions, held_out: Mapping[str, list[Record]] 
     for tracker in accelerator.trackers:
         tracker.finish()
     accelerator.wait_for_everyone()
-    if options.push_to_hub and accelerator.is_main_process:
-        push_model(folder, options.push_to_hub, public=options.public)
+    if uploads_to:
+        push_model(folder, uploads_to, public=options.public)
     return results
 
 

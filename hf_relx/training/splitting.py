@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from hf_relx.digest import digest
 from hf_relx.models.negative_labels import gold_relations
 from hf_relx.models.record import Record, document_of
+from hf_relx.models.schema import Schema
 
 
 def hold_out(records: Sequence[Record], share: float, avoid: Collection[str] = ()) -> tuple[list[Record], list[Record]]:
@@ -46,6 +48,18 @@ def hold_out(records: Sequence[Record], share: float, avoid: Collection[str] = (
     for record in records:
         sides[linked[document_of(record)] in held].append(record)
     return sides
+
+
+def describe_held_out(records: Sequence[Record], share: float) -> dict[str, Any]:
+    return {"share": share, "digest": digest(record["text"] for record in records)}
+
+
+def find_held_out(records: Sequence[Record], schema: Schema) -> list[Record]:
+    """The records that the schema was validated on, if these are the ones that they were held out of."""
+    if not schema.held_out:
+        return []
+    _, held_out = hold_out(records, schema.held_out["share"])
+    return held_out if describe_held_out(held_out, schema.held_out["share"]) == schema.held_out else []
 
 
 def take_fraction(records: Sequence[Record], fraction: float, seed: int) -> list[Record]:

@@ -14,7 +14,7 @@ from hf_relx.models.schema import Schema
 
 from .options import TrainingOptions
 from .schemas import infer_schema, share_loss
-from .splitting import hold_out, take_fraction
+from .splitting import describe_held_out, hold_out, take_fraction
 
 logger = logging.getLogger(__name__)
 
@@ -98,6 +98,8 @@ def _add_schemas(tasks: list[Task], options: TrainingOptions) -> None:
             corpus.name, seen, [*corpus.symmetric, *(options.symmetric or ())], corpus.relation_types
         )
         task.schema.loss_weight = weight
+        if task.holds_out:
+            task.schema.held_out = describe_held_out(task.validation, options.validation_share)
         task.schema.reader_format, task.schema.reader_options = corpus.format, corpus.options
         fraction = fraction.get(corpus.name, 1.0) if isinstance(fraction, dict) else fraction
         task.train = take_fraction(task.train, fraction, options.data_seed)
@@ -124,6 +126,13 @@ def check_names(corpora: list[Corpus], options: TrainingOptions) -> None:
 
 
 def _report_own_overlap(task: Task) -> None:
+    held_out = {record["text"] for record in task.held_out}
+    for record in task.train:
+        if record["text"] in held_out and any("score" in relation for relation in record["relations"]):
+            raise InputError(
+                f"{task.corpus.name}: the training record {record['id']!r} is a prediction for held-out text. "
+                "Move the predictions out of the corpus's folder"
+            )
     for split, records in {"validation": [] if task.holds_out else task.validation, **task.tests}.items():
         if records and (shared := records_sharing_text(records, task.train)):
             logger.warning(

@@ -7,11 +7,11 @@ import numpy as np
 import spacy
 import torch
 from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import AutoModel
 
 from hf_relx.models.errors import InputError
+from hf_relx.models.hub_encoders import open_encoder
 from hf_relx.models.parsing import is_spacy_pipeline
-
-from .backbone import load_encoder
 
 _UNKNOWN = "[no vector]"
 
@@ -23,7 +23,8 @@ def load_word_vectors(source: str, max_vectors: int) -> tuple[torch.Tensor, str]
     elif is_spacy_pipeline(source):
         table, tokenizer = _whole_words(*_read_spacy(source, max_vectors))
     else:
-        encoder, encoder_tokenizer = load_encoder(source, role="a vector file, an installed spaCy pipeline or")
+        problem = f"{source!r} is not a vector file or an installed spaCy pipeline, and did not load as a Hub encoder"
+        encoder, encoder_tokenizer, _ = open_encoder(AutoModel, source, problem, dtype=torch.float32)
         table, tokenizer = encoder.get_input_embeddings().weight.detach(), encoder_tokenizer.backend_tokenizer
     return table - table.mean(0), tokenizer.to_str()
 

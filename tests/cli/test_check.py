@@ -93,7 +93,7 @@ def test_text_shared_between_splits_is_named_and_long_lists_are_cut(tmp_path, ch
 def test_too_many_candidate_pairs_is_an_error(tmp_path, check):
     crowded = {"text": "a " * 500, "entities": [{"start": 2 * n, "end": 2 * n + 1} for n in range(500)]}
     status, out = check(write_jsonl(tmp_path / "a.jsonl", crowded))
-    assert status == 1 and re.search(r"line 1: .*limit is 100,000", out)
+    assert status == 1 and re.search(r"line 1: .*limit of 100,000", out)
 
 
 def test_the_materials_corpus_passes_as_it_lies(public_corpora, check):

@@ -8,6 +8,7 @@ import time
 import pytest
 from transformers import pipeline
 
+import hf_relx
 from tests import toy
 from tests.processes import HF_RELX, finish, launch_two, start
 
@@ -18,10 +19,11 @@ def many(tmp_path_factory):
     return toy.write_jsonl(tmp_path_factory.mktemp("many") / "many.jsonl", toy.records(2600, 3))
 
 
-def test_help_does_not_import_torch():
-    process = start(sys.executable, "-X", "importtime", HF_RELX, "--help")
+@pytest.mark.parametrize("command", [[], ["score"], ["compare"], ["convert"]])
+def test_help_and_the_commands_that_need_no_model_do_not_import_torch(command):
+    process = start(sys.executable, "-X", "importtime", HF_RELX, *command, "--help")
     output, imports = process.communicate()
-    assert "predict" in output and "argparse" in imports and "torch" not in imports
+    assert "usage" in output and "argparse" in imports and "torch" not in imports
 
 
 def test_a_prediction_is_the_input_with_its_relations_replaced(trained, command, tmp_path):
@@ -150,3 +152,22 @@ def test_records_may_lack_entities_only_if_a_tagger_finds_them(trained, tagger, 
     assert "'entities' is missing" in command(*arguments)[2]
     command(*arguments, "--tagger", tagger)
     assert toy.read_jsonl(tmp_path / "out.jsonl")[0]["relations"][0]["type"] == "leads"
+
+
+def test_evaluate_finds_the_held_out_records_again_and_warns_of_training_data(tiny, command, tmp_path):
+    path = toy.write_jsonl(tmp_path / "export.jsonl", toy.records(60))
+    results = hf_relx.train(data=path, output_dir=tmp_path / "model", num_train_epochs=1, **tiny("gru"))
+    scores = json.loads(command("evaluate", tmp_path / "model", path, "--split", "validation", "--json")[1])
+    assert scores["counts"] == results["scores"]["export"]["validation"]["counts"]
+    assert "was trained on these records" in command("evaluate", tmp_path / "model", path)[2]
+    toy.write_jsonl(path, toy.records(60, 5))
+    assert "no split 'validation'" in command("evaluate", tmp_path / "model", path, "--split", "validation")[2]
+
+
+def test_every_text_file_and_every_test_split_is_predicted_under_an_id_of_its_own(trained, tagger, command, tmp_path):
+    for name in ("a", "drug-testing/b"):
+        toy.write_jsonl(tmp_path / "in" / f"{name}.txt", ["Mei"])
+        toy.write_jsonl(tmp_path / "in" / f"test_{name[-1]}.jsonl", [{"text": "Mei"}])
+    for kind, ids in (("text", ["a", "drug-testing/b"]), ("jsonl", ["test_a-record-1", "test_b-record-1"])):
+        command("predict", trained("gru"), f"{kind}:{tmp_path}/in", "--tagger", tagger, "--output", tmp_path / "out")
+        assert [row["id"] for row in toy.read_jsonl(tmp_path / "out")] == ids

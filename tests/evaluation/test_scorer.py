@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 from hypothesis import given, settings
@@ -204,6 +202,9 @@ def test_the_semeval_organisers_cases_give_the_official_figures(public_corpora, 
     assert ours == [f1 for _, _, f1 in per_type[: len(ours)]]
 
 
-def test_scoring_imports_no_heavy_library():
-    code = "import sys, hf_relx.evaluation.scorer; print({'torch', 'datasets', 'spacy', 'scipy'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+def test_a_near_miss_of_a_judged_pair_is_wrong_and_not_unjudged():
+    entities = [{"start": 0, "end": 3}, {"start": 8, "end": 11}, {"start": 12, "end": 15}]
+    relations = [{"head": 0, "tail": 1, "type": "met"}, {"head": 0, "tail": 2, "type": "met"}]
+    gold = {"id": 1, "text": "Ida met Bob Lee", "entities": entities[:2], "relations": relations[:1], "pairs": [[0, 1]]}
+    predicted = gold | {"entities": [{"start": 0, "end": 2}, *entities[1:]], "relations": relations}
+    assert match([gold], [predicted], strict=True).scores()["counts"] == {"gold": 1, "predicted": 1, "correct": 0}

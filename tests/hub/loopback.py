@@ -68,6 +68,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply({})
         if path == "/api/repos/create":
             name = f"{lines[0]['organization'] or 'ida'}/{lines[0]['name']}"
+            if not name.startswith("ida/"):
+                return self.reply({"error": "no rights in this namespace"}, 403)
             status = 409 if name in hub.repositories else 200
             private = bool(lines[0].get("private")) or lines[0].get("visibility") == "private"
             hub.repositories.setdefault(name, Repository(private))
@@ -83,5 +85,8 @@ class Handler(BaseHTTPRequestHandler):
         repository = hub.repositories[name]
         repository.commits += 1
         for line in lines[1:]:
-            repository.files[line["value"]["path"]] = base64.b64decode(line["value"]["content"])
+            if line["key"] == "deletedFile":
+                del repository.files[line["value"]["path"]]
+            else:
+                repository.files[line["value"]["path"]] = base64.b64decode(line["value"]["content"])
         return self.reply({"commitUrl": f"{hub.url}/{name}/commit/{COMMIT}", "commitOid": COMMIT})

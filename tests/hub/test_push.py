@@ -54,12 +54,13 @@ def test_a_model_trained_on_two_processes_is_pushed_once_and_loads_by_id(hub, pa
         assert json.loads(output.splitlines()[-1]) == expected and expected["relations"]
 
 
-def test_only_the_model_goes_up_and_public_must_be_asked_for(hub, trained, tmp_path):
+def test_only_the_latest_model_stands_there_and_public_must_be_asked_for(hub, trained, tmp_path):
     model = shutil.copytree(trained("gru"), tmp_path / "model")
     own = {path.name for path in model.iterdir()}
     for stray in ("checkpoints/step-1/model.safetensors", "logs/events", "train.jsonl", "test.json", "secret.py"):
         toy.write_jsonl(model / stray, toy.records(1))
-    finish(start(HF_RELX, "push", model, "open", "--public"))
+    finish(start(HF_RELX, "push", trained("transformer:bpe"), "open", "--public"))
+    finish(start(HF_RELX, "push", model, "open"))
     repository = hub.repositories["ida/open"]
     assert (set(repository.files), repository.private) == (own, False)
     assert b'model="ida/open"' in repository.files["README.md"]
@@ -80,7 +81,7 @@ def test_a_failed_upload_leaves_the_model_and_names_the_retry(hub, trained, tmp_
     ("token", "repository", "message"),
     [
         ("", "ida/x", "needs a Hub token"),
-        ("hf_expired", "ida/x", "did not accept"),
+        ("hf_expired", "ida/x", "token cannot write"),
         ("hf_reader", "ida/x", "can only read"),
         ("hf_writer", "omar/x", "cannot write to omar/x"),
     ],

@@ -45,6 +45,10 @@ def test_candidates_are_the_pairs_of_one_sentence_earlier_mention_first():
     assert pairs_of(row) == [(2, 1)]
 
 
+def test_a_long_list_without_full_stops_is_a_sentence_a_line():
+    assert len(pairs_of(record(*[part for _ in range(250) for part in (A, " of ", B, "\n")]))) == 250
+
+
 def test_no_sentence_break_falls_inside_a_mention():
     assert pairs_of(record(A, " runs ", ("Yahoo ! Japan", "ORG"), " from ", C)) == [(0, 1), (0, 2), (1, 2)]
 
@@ -83,7 +87,7 @@ def test_a_pair_trains_on_its_first_label_and_the_rest_is_reported():
 
 
 def test_too_many_candidate_pairs_are_refused_by_name():
-    with pytest.raises(InputError, match=r"record 'big' has 124,750 candidate pairs and the limit is 100,000"):
+    with pytest.raises(InputError, match=r"record 'big' has more than the limit of 100,000 candidate pairs"):
         pairs_of(record(*[part for _ in range(500) for part in (A, " ")], id="big"))
 
 

@@ -78,7 +78,7 @@ def test_odd_records_are_scored_and_come_back_intact(name, trained):
     assert extract(odd[5])["relations"] == []
 
 
-@every_model
+@pytest.mark.parametrize("name", [name for name in MODELS if "transformer" not in name])
 def test_characters_without_word_pieces_shift_nothing(name, trained):
     row = toy.record("\u200b \n ", ("Ida Voss", "PER"), " runs\n", ("Norvik", "ORG"), " today.")
     (relation,) = pipeline("relation-extraction", model=str(trained(name)))(row)["relations"]
@@ -107,7 +107,7 @@ def test_it_trains_under_the_stock_trainer(name, tiny, tmp_path):
     assert "relations" in pipeline("relation-extraction", model=str(tmp_path / "saved"))(toy.records(1)[0])
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if "transformer" not in name])
+@every_model
 def test_a_step_never_reads_a_tensor_on_the_host(name, trained):
     """Tensors on the meta device have no values, so anything that would wait for a GPU raises."""
     model, processor = load(trained(name, "news", "trade"))

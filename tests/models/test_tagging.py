@@ -107,3 +107,14 @@ def test_a_model_saved_with_a_tagger_takes_strings_and_scores_end_to_end(
     assert "strict" in strict["protocol"] and "strict" not in gold["protocol"]
     assert (gold["per_type"]["lives in"]["recall"], strict["per_type"]["lives in"]["recall"]) == (1, 0)
     assert strict["per_type"]["leads"]["f1"] > 0.8
+
+
+def test_a_tagger_saved_without_its_tokenizer_is_refused(extract, tagger, tmp_path):
+    bare = shutil.copytree(tagger, tmp_path / "bare", ignore=shutil.ignore_patterns("tokenizer*"))
+    with pytest.raises(InputError, match="no usable tokenizer"):
+        extract("Mei runs Norvik.", tagger=str(bare))
+
+
+def test_a_record_with_no_mentions_is_tagged_when_a_tagger_is_named(extract, tagger):
+    row = {"text": "Mei runs Norvik today.", "entities": []}
+    assert (triples(extract(row)), triples(extract(row, tagger=tagger))) == ([], [("Mei", "leads", "Norvik")])

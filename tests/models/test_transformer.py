@@ -44,3 +44,12 @@ def test_a_special_tokens_name_in_the_text_is_text(trained):
     processor = pipeline("relation-extraction", model=str(trained("transformer:bpe"))).processor
     row = toy.record(("Mei", "PER"), " [SEP] ", ("Norvik", "ORG"), tokens=[[0, 3], [4, 9], [10, 16]])
     assert processor(row)["inputs"]["input_ids"][0].tolist().count(2) == 1
+
+
+@both_backbones
+def test_characters_without_word_pieces_shift_no_mention(kind, trained, parts):
+    row = toy.record("\u200b \n ", ("Ida Voss", "PER"), " \u00ad runs\n", ("Norvik", "ORG"), " today.")
+    inputs = pipeline("relation-extraction", model=str(trained(f"transformer:{kind}"))).processor(row)["inputs"]
+    first, second, *_ = inputs["input_ids"][0, inputs["pooled_pieces"]].tensor_split(inputs["pooled_starts"][1:])
+    tokenizer = AutoTokenizer.from_pretrained(parts / kind)
+    assert [first.tolist(), second.tolist()] == tokenizer([" Ida Voss", " Norvik"], add_special_tokens=False).input_ids

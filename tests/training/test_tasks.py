@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from hf_relx import InputError
 from hf_relx.models.record import document_of
 from hf_relx.training.batching import plan_epoch
 from hf_relx.training.options import TrainingOptions
@@ -111,3 +112,10 @@ def test_an_epoch_reads_every_row_once_and_each_step_mixes_the_corpora():
         assert sorted(np.concatenate([step[index] for step in steps])) == list(range(len(store)))
         assert all(abs(store.pair_counts[step[index]].sum() - (24, 8)[index]) <= 4 for step in steps)
     assert not np.array_equal(steps[0][0], plan_epoch(stores, 32, seed=0, epoch=1)[0][0])
+
+
+def test_predictions_left_in_the_corpus_folder_are_not_trained_on(trained, command, tmp_path):
+    corpus = toy.write_corpus(tmp_path / "news")
+    command("predict", trained("gru"), corpus, "--output", corpus / "found.jsonl")
+    with pytest.raises(InputError, match="Move the predictions"):
+        tasks_of(corpus)

@@ -1,0 +1,30 @@
+"""What taggers and backbones both need to know about a Hub encoder."""
+
+from typing import Any
+
+from safetensors import SafetensorError
+from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+
+from .errors import InputError
+
+
+def open_encoder(auto_class: Any, name: str, problem: str, **options: Any) -> tuple[Any, PreTrainedTokenizerBase, Any]:
+    """The model, its tokenizer and the weights that it lacked. `problem` opens the error if they do not load."""
+    hub = {"trust_remote_code": False, "subfolder": options.pop("subfolder", "")}
+    try:
+        model, loading = auto_class.from_pretrained(name, use_kernels=False, output_loading_info=True, **hub, **options)
+        tokenizer = AutoTokenizer.from_pretrained(name, **hub)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise InputError(f"{problem}: {error}") from None
+    # Without tokenizer files, transformers makes one that knows no words.
+    if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise InputError(f"{name} has no usable tokenizer; save a fast one beside it with tokenizer.save_pretrained")
+    return model, tokenizer, loading["missing_keys"]
+
+
+def longest_input(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> int:
+    """In pieces. An encoder with relative positions may state no limit, or -1."""
+    positions = max(getattr(model.config, "max_position_embeddings", 0), 0) or tokenizer.model_max_length
+    # RoBERTa and its kin number positions from after the padding index.
+    padding = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", None)
+    return min(tokenizer.model_max_length, positions - (0 if padding is None else padding + 1))
