@@ -72,7 +72,8 @@ class Encoding:
         """A limit of its own on a passage's length."""
         return None
 
-    def encode(self, passage: Passage) -> dict[str, list[int]]:
+    def encode(self, passage: Passage) -> dict[str, Any]:
+        """Lists or arrays of integers."""
         raise NotImplementedError
 
     def collate(self, batch: Batch) -> dict[str, Any]:

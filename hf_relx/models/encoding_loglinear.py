@@ -4,9 +4,11 @@ Noun chunks and the dependency parse stand in for the original's constituency pa
 """
 
 from bisect import bisect_left, bisect_right
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 from zlib import crc32
+
+import numpy as np
 
 from .encoding import Batch, Encoding, starts_of
 from .passage import Mention, Passage
@@ -19,19 +21,18 @@ class LoglinearEncoding(Encoding):
     def needs(self) -> set[str]:
         return {"parse", "tags"}
 
-    def encode(self, passage: Passage) -> dict[str, list[int]]:
+    def encode(self, passage: Passage) -> dict[str, Any]:
         features = PairFeatures(passage)
-        mask = (1 << self.config.hash_bits) - 1
         hashes: list[int] = []
         counts = []
         for first, second in passage.mention_pairs():
             plain, typed = features.of(first, second)
-            types = crc32(f"{first.type}\t{second.type}\t".encode())
             encoded = list(map(str.encode, typed))
-            hashes += [crc32(feature) & mask for feature in (*map(str.encode, plain), *encoded)]
-            hashes += [crc32(feature, types) & mask for feature in encoded]
+            hashes += map(crc32, map(str.encode, plain))
+            hashes += map(crc32, encoded)
+            hashes += map(crc32, encoded, repeat(crc32(f"{first.type}\t{second.type}\t".encode())))
             counts.append(len(plain) + 2 * len(typed))
-        return {"hashes": hashes, "hash_counts": counts}
+        return {"hashes": np.array(hashes, dtype=np.int64) % (1 << self.config.hash_bits), "hash_counts": counts}
 
     def collate(self, batch: Batch) -> dict[str, Any]:
         return {"hashes": batch.values("hashes"), "hash_starts": starts_of(batch.values("hash_counts"))}
@@ -49,11 +50,14 @@ class PairFeatures:
         # A chunk's head is its last word.
         self.chunk_heads = [i for i in range(len(self.words)) if chunks[i] != "O" and not chunks[i + 1].startswith("I")]
         self.chunk_words = ["<s>", "<s>", *(self.words[head] for head in self.chunk_heads), "</s>", "</s>"]
+        self._of_mentions: dict[tuple[str, Mention], list[str]] = {}
         self.chunk_labels = [chunks[head][2:] for head in self.chunk_heads]
 
     def of(self, first: Mention, second: Mention) -> tuple[list[str], list[str]]:
         """Features that stand alone, and features that are also conjoined with the pair of types."""
-        plain = [*self._mention("1", first), *self._mention("2", second), *self._outside(first, second)]
+        plain = self._outside(first, second)
+        for side in (("1", first), ("2", second)):
+            plain += self._of_mentions.get(side) or self._of_mentions.setdefault(side, self._mention(*side))
         plain.append(f"heads {self.words[first.head]} {self.words[second.head]}")
         typed = ["bias", f"levels {first.level} {second.level}", *self._overlap(first, second)]
         typed += self._between(first, second)

@@ -2,19 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 import spacy
+import torch
 from spacy.attrs import DEP, HEAD, TAG
 from spacy.tokens import Doc
+from thinc.api import Model, NumpyOps
 
 from .errors import InputError
 from .passage import Mention, Passage, Syntax
 from .segmentation import MAX_REMEMBERED_WORDS
 
-_COMPONENTS = {"parse": {"parser"}, "tags": {"tagger", "attribute_ruler"}, "entities": {"ner"}}
-_OPTIONAL = {"lemmatizer", "senter"}.union(*_COMPONENTS.values())
+_COMPONENTS = {"parse": {"parser"}, "tags": {"tagger"}, "entities": {"ner"}}
+_OPTIONAL = {"attribute_ruler", "lemmatizer", "senter"}.union(*_COMPONENTS.values())
 _BATCH_SIZE = 64
+_NOUN_TAGS = {"NN", "NNS", "NNP", "NNPS", "PRP", "WP", "CD"}
 
 
 def is_spacy_pipeline(name: str) -> bool:
@@ -37,7 +41,22 @@ def load_spacy(name: str, needs: frozenset[str]) -> spacy.Language:
 @cache
 def _load(name: str, needs: frozenset[str]) -> spacy.Language:
     require_spacy_pipeline(name)
-    return spacy.load(name, exclude=_OPTIONAL.difference(*(_COMPONENTS[need] for need in needs)))
+    nlp = spacy.load(name, exclude=_OPTIONAL.difference(*(_COMPONENTS[need] for need in needs)))
+    for _, component in nlp.pipeline:
+        for layer in component.model.walk() if isinstance(getattr(component, "model", None), Model) else ():
+            if type(layer.ops) is NumpyOps and layer.name == "maxout":
+                layer.ops = _TorchProducts()
+    return nlp
+
+
+class _TorchProducts(NumpyOps):
+    """Half of a parse is these layers' matrix products, and torch's are faster than those that spaCy ships."""
+
+    def gemm(self, x: Any, y: Any, out: Any = None, trans1: bool = False, trans2: bool = False) -> np.ndarray:
+        left, right = torch.from_numpy(x.T if trans1 else x), torch.from_numpy(y.T if trans2 else y)
+        # Given `out`, the product also ignores any autocast that the caller has on.
+        product = left.new_empty(len(left), right.shape[1]) if out is None else torch.from_numpy(out)
+        return torch.mm(left, right, out=product).numpy()
 
 
 def parse_passages(
@@ -73,19 +92,31 @@ def _syntax(doc: Doc, *, with_tags: bool) -> Syntax:
     parents = (heads.astype(np.int64) + np.arange(len(doc))).tolist()
     strings = doc.vocab.strings
     tags = [strings[tag] for tag in tag_ids.tolist()] if with_tags else []
-    return Syntax(parents, [strings[name] for name in dependencies.tolist()], tags, _chunks(doc, tags) if tags else [])
+    return Syntax(parents, [strings[name] for name in dependencies.tolist()], tags, _chunks(parents, tags))
 
 
-def _chunks(doc: Doc, tags: list[str]) -> list[str]:
-    """B/I/O tags: spaCy's noun chunks, runs of verbs, and prepositions."""
-    chunks: list[str] = []
-    for tag in tags:
-        if tag.startswith(("VB", "MD")):
-            chunks.append("I-VP" if chunks and chunks[-1].endswith("VP") else "B-VP")
-        else:
-            chunks.append("B-PP" if tag in ("IN", "TO") else "O")
-    for chunk in doc.noun_chunks:
-        chunks[chunk.start : chunk.end] = ["B-NP"] + ["I-NP"] * (len(chunk) - 1)
+def _chunks(parents: list[int], tags: list[str]) -> list[str]:
+    """B/I/O tags for noun chunks (a noun and its dependants just before it), runs of verbs, and prepositions.
+
+    spaCy's own noun chunks need its attribute ruler, which would add a third to the time of the parse.
+    """
+    chunks = ["O"] * len(tags)
+    last = len(tags) - 1
+    while last >= 0:
+        first, kind = last, None
+        if tags[last] in _NOUN_TAGS:
+            kind = "NP"
+            while first and first - 1 < parents[first - 1] <= last:
+                first -= 1
+        elif tags[last].startswith(("VB", "MD")):
+            kind = "VP"
+            while first and tags[first - 1].startswith(("VB", "MD")):
+                first -= 1
+        elif tags[last] in ("IN", "TO"):
+            kind = "PP"
+        if kind:
+            chunks[first : last + 1] = [f"B-{kind}"] + [f"I-{kind}"] * (last - first)
+        last = first - 1
     return chunks
 
 

@@ -1,5 +1,6 @@
 """Spread chunks of records over cores or over the processes of a launch, and yield the results in input order."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -32,6 +33,8 @@ class Workers:
         self.count = count or min(torch.get_num_threads(), _MOST_WORKERS)
         torch.set_num_threads(1)
         self.predictor = Predictor(settings, self.accelerator.device)
+        # Each full collection would walk the libraries' million objects, and dirty a forked worker's shared pages.
+        gc.freeze()
 
     def predict(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
         """Only a few chunks are read ahead, so memory stays flat. Under a launch, every process must call this."""

@@ -1,6 +1,7 @@
 """Parse and encode records once, into `datasets`' memory-mapped cache, under a key made from their content."""
 
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import datasets
 import numpy as np
 import spacy
+import torch
 from filelock import FileLock
 
 import hf_relx.models
@@ -58,9 +60,10 @@ def prepare_rows(
     by_pieces = processor.budget.cost or config.entity_tags == "wordnet"
     analysis = [spacy.__version__, parser or None, sorted(processor.needs), processor.budget.size, config.entity_tags]
     key = digest([_code(), *analysis, by_pieces and processor.assets, *texts])
+    parent = os.getpid()
     passages = _cached_map(
         datasets.Dataset.from_dict({"record": texts, "number": range(len(texts))}),
-        lambda batch: {"passage": list(_analyse(processor, batch))},
+        lambda batch: {"passage": list(_analyse(processor, batch, is_worker=os.getpid() != parent))},
         datasets.Features({"passage": datasets.Value("large_string")}),
         key=key,
         workers=workers,
@@ -81,7 +84,10 @@ def prepare_rows(
     return RowStore(_cached_map(passages, encode, features, key=key, workers=workers, description="Encoding"))
 
 
-def _analyse(processor: RelxProcessor, batch: dict[str, list[Any]]) -> Iterator[str]:
+def _analyse(processor: RelxProcessor, batch: dict[str, list[Any]], *, is_worker: bool) -> Iterator[str]:
+    if is_worker:
+        # A forked process hangs if it uses the thread pool that it inherited.
+        torch.set_num_threads(1)
     for passage in processor.analyse(list(map(json.loads, batch["record"]))):
         yield json.dumps(passage._replace(record=batch["number"][passage.record]))
 

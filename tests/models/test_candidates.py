@@ -1,13 +1,18 @@
 import pytest
+import spacy
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hf_relx.models.candidates import find_candidates
 from hf_relx.models.errors import InputError
+from hf_relx.models.parsing import load_spacy
 from hf_relx.models.passage import Syntax
 from hf_relx.models.reach import out_of_reach
 from hf_relx.models.segmentation import split_sentences
 from hf_relx.models.windows import Budget
+from tests import toy
+from tests.processes import ROOT
 from tests.toy import record
 
 A, B, C = ("Ida", "PER"), ("Norvik", "ORG"), ("Oslo", "LOC")
@@ -123,3 +128,12 @@ def test_every_pair_that_fits_gets_a_window_that_holds_it(words, size):
     ]
     assert sorted(pairs_of(row, Budget(size, len))) == sorted(fitting)
     assert all(len("".join(passage.words)) <= size for passage in find_candidates(row, Budget(size, len)).passages)
+
+
+def test_the_faster_parser_gives_spacys_own_parse():
+    texts = [row["text"] for row in toy.read_jsonl(ROOT / "examples" / "corpus" / "test.jsonl")]
+    ours, plain = load_spacy("en_core_web_sm", frozenset({"parse", "tags"})), spacy.load("en_core_web_sm")
+    assert any(type(layer.ops).__name__ == "_TorchProducts" for layer in ours.get_pipe("tok2vec").model.walk())
+    with torch.autocast("cpu"):
+        parses = [[[(word.head.i, word.dep_) for word in doc] for doc in nlp.pipe(texts)] for nlp in (ours, plain)]
+    assert parses[0] == parses[1]
