@@ -11,6 +11,7 @@ num_train_epochs: 10
 patience: 10
 max_distance: 100
 dropout: 0
+word_dropout: 0
 decoder_dropout: 0.5
 averaging: 0
 max_margin: 0

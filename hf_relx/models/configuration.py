@@ -139,10 +139,11 @@ class GruConfig(RelxConfig):
     model_type = "relx-gru"
     gains_from_half_precision = True
 
-    learning_rate: float = adjustable(1e-3, "the optimiser's step size", gt=0)
+    learning_rate: float = adjustable(2e-3, "the optimiser's step size", gt=0)
     dropout: float = adjustable(0.3, "dropout on the word vectors and before the decoder", ge=0, lt=1)
+    word_dropout: float = adjustable(0.15, "the share of words whose whole vector is dropped", ge=0, lt=1)
     decoder_dropout: float = adjustable(0.5, "dropout inside the decoder", ge=0, lt=1)
-    word_scale: float = option(5.0, "the length of a word vector", gt=0)
+    word_scale: float = option(8.0, "the length of a word vector", gt=0)
     embedding_size: int = option(50, "the size of each position, type, chunk and path embedding", ge=1)
     state_size: int = option(150, "GRU units in each direction", ge=1)
     attention_size: int = option(100, "the size of the word context vector", ge=1)

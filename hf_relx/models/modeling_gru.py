@@ -12,7 +12,7 @@ from .layers import Table, WordVectors, decoder, dropout
 from .modeling import Encoded, Inputs, RelxModel
 from .recurrence import run_gru
 
-_EMBEDDING_BOUND = 0.25
+_EMBEDDING_BOUND = 0.8
 
 
 def _sum_by_pair(values: Tensor, inputs: Inputs) -> Tensor:
@@ -97,6 +97,7 @@ class GruModel(RelxModel):
         """
         words = self.word_vectors(inputs) * self.config.word_scale
         words = dropout(words, self.config.dropout, self.training)
+        words = words * dropout(torch.ones_like(words[:, :1]), self.config.word_dropout, self.training).sign()
         parts = [words, self.first_distances.weight, self.second_distances.weight, self.types.weight]
         weights = self._both_ways("weight_ih").flatten(0, 1).split([part.shape[1] for part in parts], dim=1)
         tables = [functional.linear(part, weight) for part, weight in zip(parts, weights, strict=True)]

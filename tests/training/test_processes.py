@@ -31,7 +31,7 @@ def test_two_processes_train_what_one_does(parts, tiny, tmp_path):
             "loss_weights": {"trade": 0.7},
             "output_dir": str(tmp_path / f"two{number}"),
         }
-        options |= {"decoder_dropout": 0} if "gru" in name else {}
+        options |= {"decoder_dropout": 0, "word_dropout": 0} if "gru" in name else {}
         runs.append(options | ({} if name in ("fcm", "loglinear") else {"adversary_weight": 0.1}))
     (tmp_path / "runs.json").write_text(json.dumps(runs))
     launch_two(ROOT / "tests" / "training" / "two_ranks.py", tmp_path / "runs.json")
