@@ -21,11 +21,12 @@ def _words(count: int, per_sentence: int) -> dict[str, Any]:
 def _cases() -> dict[str, tuple[dict[str, Any], bool]]:
     """Records, and whether each must be refused."""
     sentence = "Oslo is a long way from most of the other places that anyone here has heard of. "
-    long = _words(2, 2)
-    long["text"] += sentence * (MAX_CHARACTERS // len(sentence) - 1)
+    starts = range(0, MAX_CHARACTERS - len(sentence) + 1, len(sentence))
+    entities = [{"start": start + word, "end": start + word + 4} for start in starts for word in (0, 10)]
+    long: dict[str, Any] = {"text": sentence * len(starts), "entities": entities}
     nested = json.loads("[" * MAX_NESTING + "[]" + "]" * MAX_NESTING)
     return {
-        "the longest text": (long, False),
+        "the longest text, all of it parsed": (long, False),
         "the most mentions": (_words(MAX_MENTIONS, 1), False),
         "the most pairs, 20 mentions a sentence": (_words(MAX_PAIRS // 190 * 20, 20), False),
         "the most pairs, all in one sentence": (_words(int((2 * MAX_PAIRS) ** 0.5), MAX_PAIRS), False),

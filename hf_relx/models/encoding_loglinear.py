@@ -14,6 +14,7 @@ from .encoding import Batch, Encoding, starts_of
 from .passage import Mention, Passage
 
 _STEM = 5
+_LONGEST_SEQUENCE = 32
 
 
 class LoglinearEncoding(Encoding):
@@ -99,10 +100,10 @@ class PairFeatures:
         return features
 
     def _between(self, first: Mention, second: Mention) -> list[str]:
-        words = self.words[first.end : second.core_start]
+        words = _abridged(self.words[first.end : second.core_start])
         # A word's first letters stand in for its lemma.
         stems = [f"stem {stem}" for stem in dict.fromkeys([word[:_STEM] for word in words])]
-        tags = " ".join([tag[:1] for tag in self.syntax.tags[first.end : second.core_start]])
+        tags = " ".join([tag[:1] for tag in _abridged(self.syntax.tags[first.end : second.core_start])])
         return [
             f"between tags {tags}",
             *stems,
@@ -113,7 +114,7 @@ class PairFeatures:
     def _chunks(self, first: Mention, second: Mention) -> list[str]:
         low, high = bisect_left(self.chunk_heads, first.end), bisect_left(self.chunk_heads, second.core_start)
         before, after = bisect_left(self.chunk_heads, first.start), bisect_left(self.chunk_heads, second.end)
-        heads, labels = self.chunk_words[low + 2 : high + 2], " ".join(self.chunk_labels[low:high])
+        heads, labels = _abridged(self.chunk_words[low + 2 : high + 2]), " ".join(self.chunk_labels[low:high])
         features = [*_sequence("chunk", heads), f"chunk labels {labels}"]
         features += [f"chunk before{2 - i} {word}" for i, word in enumerate(self.chunk_words[before : before + 2])]
         features += [f"chunk after{1 + i} {word}" for i, word in enumerate(self.chunk_words[after + 2 : after + 4])]
@@ -145,6 +146,12 @@ class PairFeatures:
             *[f"path edge {edge}" for edge in edges],
             *[f"path step {left} {word} {right}" for (left, right), word in zip(pairwise(edges), inner, strict=True)],
         ]
+
+
+def _abridged(words: list[str]) -> list[str]:
+    """The two ends of a long gap, so that a distant pair costs no more than a near one."""
+    half = _LONGEST_SEQUENCE // 2
+    return words if len(words) <= _LONGEST_SEQUENCE else words[:half] + words[-half:]
 
 
 def _sequence(name: str, words: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from safetensors import SafetensorError
-from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase, logging
 
 from .errors import InputError
 
@@ -11,11 +11,16 @@ from .errors import InputError
 def open_encoder(auto_class: Any, name: str, problem: str, **options: Any) -> tuple[Any, PreTrainedTokenizerBase, Any]:
     """The model, its tokenizer and the weights that it lacked. `problem` opens the error if they do not load."""
     hub = {"trust_remote_code": False, "subfolder": options.pop("subfolder", "")}
+    # Its table of unused weights alarms for nothing; callers check the missing ones.
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
     try:
         model, loading = auto_class.from_pretrained(name, use_kernels=False, output_loading_info=True, **hub, **options)
         tokenizer = AutoTokenizer.from_pretrained(name, **hub)
     except (OSError, ValueError, SafetensorError) as error:
         raise InputError(f"{problem}: {error}") from None
+    finally:
+        logging.set_verbosity(verbosity)
     # Without tokenizer files, transformers makes one that knows no words.
     if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise InputError(f"{name} has no usable tokenizer; save a fast one beside it with tokenizer.save_pretrained")

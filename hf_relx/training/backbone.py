@@ -19,7 +19,9 @@ class Backbone(NamedTuple):
 
 def load_backbone(name: str) -> Backbone:
     problem = f"the backbone {name!r} did not load"
-    encoder, tokenizer, _ = open_encoder(AutoModel, name, problem, dtype=torch.float32)
+    encoder, tokenizer, missing = open_encoder(AutoModel, name, problem, dtype=torch.float32)
+    if missing := sorted(key for key in missing if "pooler" not in key):
+        raise InputError(f"{problem}: its weights lack {', '.join(missing[:5])}")
     config = encoder.config
     if config.is_encoder_decoder:
         raise InputError(f"the backbone must be an encoder, and {Path(name).name} is an encoder-decoder")
