@@ -40,7 +40,8 @@ def write_card(folder: Path, config: "RelxConfig", results: dict[str, Any], *, n
         results=results,
         parser=parser,
         credits=_CREDITS,
-        settings=_settings(config) | {key: value for key, value in results["settings"].items() if value is not None},
+        settings=_settings(config)
+        | {key: value for key, value in results["settings"].items() if value is not None and value is not False},
         example=_example(config),
     )
     (folder / CARD_FILE).write_text(card, encoding="utf-8")
