@@ -13,9 +13,9 @@ from statistics import median
 from typing import NamedTuple
 
 from hf_relx.corpora.jsonl import dump_record
+from hf_relx.data.record import Record
 from hf_relx.models.configuration import FAMILY_CONFIGS
-from hf_relx.models.record import Record
-from hf_relx.models.segmentation import sentence_edges, words_of
+from hf_relx.text.segmentation import sentence_edges, words_of
 from hf_relx.training.options import DEFAULT_MODEL
 
 from .workload import Workload

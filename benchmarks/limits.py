@@ -5,7 +5,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from hf_relx.models.record import MAX_CHARACTERS, MAX_MENTIONS, MAX_NESTING, MAX_PAIRS
+from hf_relx.data.normalize import MAX_NESTING
+from hf_relx.data.record import MAX_CHARACTERS, MAX_MENTIONS, MAX_PAIRS
 from hf_relx.training.options import DEFAULT_MODEL
 
 from .commands import measure, predict_command, quick_model

@@ -10,9 +10,9 @@ from typing import Any
 
 import hf_relx
 from hf_relx.corpora.corpus import open_corpus
+from hf_relx.data.record import Record
 from hf_relx.launch import start_accelerator
 from hf_relx.models.encoding import Row
-from hf_relx.models.record import Record
 from hf_relx.models.scoring import score_batch, scoring_batches
 from hf_relx.training.batching import Step, plan_epoch
 from hf_relx.training.features import prepare_rows

@@ -11,8 +11,8 @@ from transformers import pipeline
 
 import hf_relx  # registers the pipeline
 from hf_relx.corpora.corpus import Corpus, open_corpus
-from hf_relx.models.record import Record
-from hf_relx.models.segmentation import split_sentences
+from hf_relx.data.record import Record
+from hf_relx.text.segmentation import split_sentences
 from hf_relx.training.options import TrainingOptions
 from hf_relx.training.splitting import hold_out
 

@@ -1,24 +1,36 @@
-"""Relation extraction on the Hugging Face stack. Importing it registers the Auto classes and the pipeline."""
+"""Relation extraction on the Hugging Face stack.
 
-import importlib
-import sys
-from pathlib import Path
-from typing import Any
+Importing this package is instant. Each public name is loaded on first use, and the Auto classes and the pipeline are
+registered as soon as transformers is imported, before or after.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from wrapt import register_post_import_hook
+
+if TYPE_CHECKING:
+    from hf_relx.corpora.dataset import load_corpus as load_corpus
+    from hf_relx.data.errors import InputError as InputError
+    from hf_relx.training.building import build_model as build_model
+    from hf_relx.training.run import train as train
 
 _HOMES = {
-    "InputError": "hf_relx.models.errors",
+    "InputError": "hf_relx.data.errors",
     "build_model": "hf_relx.training.building",
     "load_corpus": "hf_relx.corpora.dataset",
     "train": "hf_relx.training.run",
 }
 __all__ = list(_HOMES)
 
-# Registering imports torch, which takes seconds. The command line does it only for the commands that need a model.
-if Path(sys.argv[0] if sys.argv else "").name not in ("hf-relx", "hf-relx.exe"):
-    importlib.import_module("hf_relx.registration")
+register_post_import_hook(lambda _: import_module("hf_relx.registration"), "transformers")
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'hf_relx' has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -7,7 +7,7 @@ import torch
 from accelerate import Accelerator
 from accelerate.state import AcceleratorState
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 
 def start_accelerator(**settings: Any) -> Accelerator:

@@ -6,8 +6,8 @@ from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoProcessor, PreTrainedConfig
 from transformers.pipelines import PIPELINE_REGISTRY
 
+from hf_relx.data.errors import InputError
 from hf_relx.models.configuration import TASK, RelxConfig
-from hf_relx.models.errors import InputError
 from hf_relx.models.families import FAMILIES
 from hf_relx.models.modeling import RelxModel
 from hf_relx.models.modeling_sum import SumModel

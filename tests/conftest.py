@@ -29,18 +29,22 @@ def public_corpora():
 @pytest.fixture(scope="session")
 def parts(tmp_path_factory):
     """A folder with the corpora `news` and `trade`, `glove.txt`, and the encoders `wordpiece` and `bpe`."""
+    from tests import pretrained  # imports torch, which most tests of files do without
+
     folder = tmp_path_factory.mktemp("parts")
     toy.write_corpus(folder / "news")
     toy.write_corpus(folder / "trade", toy.TRADE, (45, 12, 12))
-    toy.write_glove(folder / "glove.txt")
+    pretrained.write_glove(folder / "glove.txt")
     for kind in ("wordpiece", "bpe"):
-        toy.write_encoder(folder / kind, kind)
+        pretrained.write_encoder(folder / kind, kind)
     return folder
 
 
 @pytest.fixture(scope="session")
 def tagger(parts):
-    return str(toy.write_tagger(parts / "small-tagger"))
+    from tests import pretrained
+
+    return str(pretrained.write_tagger(parts / "small-tagger"))
 
 
 @pytest.fixture(scope="session")

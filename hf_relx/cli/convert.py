@@ -6,13 +6,13 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from hf_relx.atomic import replacing
 from hf_relx.cli.corpus_arguments import add_corpus, add_symmetric, reader_options
 from hf_relx.corpora.checked import refuse_unknown_symmetric
 from hf_relx.corpora.corpus import Corpus, open_corpus
 from hf_relx.corpora.jsonl import dump_record
 from hf_relx.corpora.outputs import refuse_overwriting_input
-from hf_relx.models.errors import InputError
+from hf_relx.data.atomic import replacing
+from hf_relx.data.errors import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from hf_relx.corpora.corpus import FORMATS
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from hf_relx.corpora.corpus import Corpus
 from hf_relx.corpora.outputs import refuse_overwriting_input
+from hf_relx.data.errors import InputError
+from hf_relx.data.record import Record
 from hf_relx.evaluation.scorer import Matching, match, mean_scores
 from hf_relx.evaluation.tables import format_scores
-from hf_relx.models.errors import InputError
 from hf_relx.models.extraction import in_chunks
-from hf_relx.models.reach import describe_reach, out_of_reach
-from hf_relx.models.record import Record
 from hf_relx.models.schema import Schema
 from hf_relx.prediction.workers import Workers
+from hf_relx.text.reach import describe_reach, out_of_reach
 from hf_relx.training.splitting import find_held_out
 
 from .model_arguments import add_model_arguments, model_paths, open_for_schema, predictor_settings, report_threshold

@@ -3,10 +3,10 @@
 import argparse
 import os
 
-from hf_relx.training.experiment import Experiment
-from hf_relx.training.experiment_table import write_tables
+from hf_relx.experiments.recipe import Recipe
+from hf_relx.experiments.run import Experiment
+from hf_relx.experiments.tables import write_tables
 from hf_relx.training.options import read_recipe
-from hf_relx.training.recipe import Recipe
 
 from .training_flags import add_training_flags, given_options
 

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 COMMANDS = {
     "train": "train a model on one corpus or several",

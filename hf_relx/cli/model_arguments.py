@@ -5,8 +5,8 @@ import logging
 from pathlib import Path
 
 from hf_relx.corpora.corpus import Corpus, format_of, open_corpus
+from hf_relx.data.errors import InputError
 from hf_relx.hub.files import model_files
-from hf_relx.models.errors import InputError
 from hf_relx.models.schema import Schema
 from hf_relx.prediction.predictor import PredictorSettings
 

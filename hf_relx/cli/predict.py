@@ -11,7 +11,7 @@ from accelerate.utils import broadcast_object_list
 from tqdm.auto import tqdm
 
 from hf_relx.corpora.outputs import refuse_overwriting_input
-from hf_relx.digest import digest, files_stamp
+from hf_relx.data.digest import digest, files_stamp
 from hf_relx.models.extraction import in_chunks
 from hf_relx.prediction.output import ResumableOutput
 from hf_relx.prediction.workers import Chunk, Workers

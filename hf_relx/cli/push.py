@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from hf_relx.data.errors import InputError
 from hf_relx.hub.push import check_access, push_model
-from hf_relx.models.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hf_relx.corpora.jsonl import read_jsonl
+from hf_relx.data.errors import InputError
 from hf_relx.evaluation.alignment import flagged_symmetric
 from hf_relx.evaluation.scorer import Matching, match
 from hf_relx.evaluation.tables import format_scores
-from hf_relx.models.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

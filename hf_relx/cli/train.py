@@ -3,9 +3,9 @@
 import argparse
 import os
 
+from hf_relx.data.errors import InputError
 from hf_relx.evaluation.scorer import mean_scores
 from hf_relx.evaluation.tables import format_scores
-from hf_relx.models.errors import InputError
 from hf_relx.training.options import TrainingOptions, overridden, read_recipe
 from hf_relx.training.run import run_training
 

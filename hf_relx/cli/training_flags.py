@@ -4,8 +4,8 @@ import argparse
 from dataclasses import Field
 from typing import Any
 
+from hf_relx.data.errors import InputError
 from hf_relx.models.configuration import FAMILY_CONFIGS, RelxConfig
-from hf_relx.models.errors import InputError
 from hf_relx.training.options import TrainingOptions, declared_options, option_fields
 
 from .corpus_arguments import reader_value

@@ -9,7 +9,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hf_relx.models.record import MAX_CHARACTERS, MAX_MENTIONS, MAX_PAIRS
+from hf_relx.data.record import MAX_CHARACTERS, MAX_MENTIONS, MAX_PAIRS
 
 from .brat_conf import CONF_NAME, RelationTypes
 from .files import DEFAULT_ENCODING, read_lines, read_text

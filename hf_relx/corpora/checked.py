@@ -5,8 +5,9 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 
-from hf_relx.models.errors import InputError
-from hf_relx.models.record import Record, RecordError, generated_id, normalize_record
+from hf_relx.data.errors import InputError
+from hf_relx.data.normalize import RecordError, generated_id, normalize_record
+from hf_relx.data.record import Record
 
 from .reader import Item, Report
 

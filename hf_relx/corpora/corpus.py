@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from hf_relx.models.errors import InputError
-from hf_relx.models.record import Record
+from hf_relx.data.errors import InputError
+from hf_relx.data.record import Record
 
 from .checked import checked_records, mark_symmetric
 from .reader import Report, Source

@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from hf_relx.models.errors import InputError
-from hf_relx.models.negative_labels import NEGATIVE_LABELS, label_key
+from hf_relx.data.errors import InputError
+from hf_relx.data.labels import NEGATIVE_LABELS, label_key
 
 from .csv_table import read_rows
 from .files import DEFAULT_ENCODING

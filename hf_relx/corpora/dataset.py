@@ -7,7 +7,8 @@ from typing import Any
 
 from datasets import Dataset, DatasetDict, Features, Json, List, Value
 
-from hf_relx.models.record import Record, normalize_records
+from hf_relx.data.normalize import normalize_records
+from hf_relx.data.record import Record
 
 from .corpus import open_corpus
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 from .files import field, json_items
 from .offsets import UNITS, Quote, Ruler, refuse_past_limits

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-from hf_relx.models.record import MAX_NESTING
+from hf_relx.data.normalize import MAX_NESTING
 
 from .reader import Fault, Item, Report
 

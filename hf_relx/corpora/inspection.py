@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
-from hf_relx.models.errors import InputError
-from hf_relx.models.negative_labels import label_key, means_no_relation
-from hf_relx.models.reach import out_of_reach
-from hf_relx.models.record import Record
+from hf_relx.data.errors import InputError
+from hf_relx.data.labels import label_key, means_no_relation
+from hf_relx.data.record import Record
+from hf_relx.text.reach import out_of_reach
 
 from .corpus import Corpus
 from .overlap import records_sharing_text

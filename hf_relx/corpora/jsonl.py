@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hf_relx.models.record import Record
+from hf_relx.data.record import Record
 
 from .checked import checked_records
 from .files import json_items

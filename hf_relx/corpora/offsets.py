@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import regex
 
-from hf_relx.models.record import MAX_CHARACTERS, MAX_MENTIONS
+from hf_relx.data.record import MAX_CHARACTERS, MAX_MENTIONS
 
 from .reader import Fault
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 from .splits import walk
 

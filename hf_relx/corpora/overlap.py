@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from hf_relx.models.record import Record
+from hf_relx.data.record import Record
 
 # Shorter sentences recur by chance.
 MIN_KEY_LENGTH = 41

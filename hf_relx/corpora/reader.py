@@ -26,7 +26,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 Item = tuple[str, Any]
 

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 from .files import read_lines
 from .jsonl import parquet_source

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 DEFAULT_FORMAT = "jsonl"
 

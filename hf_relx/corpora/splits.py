@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 _WORDS = {
     **dict.fromkeys(["train", "training"], "train"),

@@ -9,7 +9,7 @@ import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 from . import semeval2010, spert
 from .files import field

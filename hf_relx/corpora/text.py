@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hf_relx.models.record import MAX_CHARACTERS
+from hf_relx.data.record import MAX_CHARACTERS
 
 from .files import DEFAULT_ENCODING, read_text
 from .reader import Item, Report, Source, file_by_file

@@ -4,7 +4,7 @@ import re
 import reprlib
 from typing import Any
 
-from hf_relx.models.record import MAX_CHARACTERS
+from hf_relx.data.record import MAX_CHARACTERS
 
 from .reader import Fault
 

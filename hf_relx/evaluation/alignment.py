@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from hf_relx.models.errors import InputError
-from hf_relx.models.negative_labels import means_no_relation
-from hf_relx.models.record import Record
+from hf_relx.data.errors import InputError
+from hf_relx.data.labels import means_no_relation
+from hf_relx.data.record import Record
 
 Span = tuple[int, int]
 Relation = dict[str, Any]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from hf_relx.models.record import document_of
+from hf_relx.data.record import document_of
 
 from .alignment import AlignedRecord
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from hf_relx.models.record import Record
-from hf_relx.models.segmentation import split_sentences
+from hf_relx.data.record import Record
+from hf_relx.text.segmentation import split_sentences
 
 from .alignment import Span
 

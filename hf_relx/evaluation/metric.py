@@ -8,8 +8,9 @@ from typing import Any
 import datasets
 import evaluate
 
+from hf_relx.data.normalize import normalize_records
+from hf_relx.data.record import Record
 from hf_relx.evaluation.scorer import match
-from hf_relx.models.record import Record, normalize_records
 
 # `evaluate` wants columns of one length, but records join by id and one side may have fewer.
 _PADDING = ""

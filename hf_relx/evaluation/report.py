@@ -7,8 +7,8 @@ from typing import Any
 
 import jinja2
 
-from hf_relx.atomic import replacing
-from hf_relx.models.record import Record
+from hf_relx.data.atomic import replacing
+from hf_relx.data.record import Record
 
 from .alignment import Claim, span_of
 from .calibration import reliability_bins, threshold_curve

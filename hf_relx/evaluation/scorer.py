@@ -7,8 +7,8 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any
 
-from hf_relx.models.negative_labels import means_no_relation
-from hf_relx.models.record import Record
+from hf_relx.data.labels import means_no_relation
+from hf_relx.data.record import Record
 
 from .alignment import AlignedRecord, align, flagged_symmetric, join, span_of
 from .calibration import expected_calibration_error

@@ -12,7 +12,7 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, ge
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import httpx, validate_repo_id
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 from .card import CARD_FILE, renamed_card
 from .files import is_model_file, model_files

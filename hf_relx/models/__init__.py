@@ -1,1 +1,4 @@
-"""All that travels with a saved model. Files here import only their siblings, so transformers can copy them."""
+"""The torch models, their processor and their pipeline."""
+
+# Importing transformers registers the models, which must not start while one of them is half imported.
+import transformers  # noqa: F401

@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 
 from transformers import PreTrainedConfig
 
-from .errors import InputError
+from hf_relx.data.errors import InputError
+
 from .schema import Schema
 
 FORMAT_VERSION = 1

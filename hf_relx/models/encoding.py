@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from hf_relx.text.passage import Passage
+from hf_relx.text.windows import Budget
+
 from .configuration import RelxConfig
-from .passage import Passage
 from .pieces import WordPieces
-from .windows import Budget
 
 Row = Mapping[str, np.ndarray]
 

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from hf_relx.text.passage import Passage
+
 from .configuration import FcmConfig
 from .encoding import TYPE, Batch, WordVectorEncoding, starts_of
-from .passage import Passage
 
 CONTEXT = (-2, -1, 1, 2)
 PLAIN = 2 * len(CONTEXT)

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from hf_relx.text.passage import Passage
+
 from .encoding import END, START, TYPE, Batch, WordVectorEncoding, starts_of
-from .passage import Passage
 
 CHUNK_TAGS = ("O", "B-NP", "I-NP", "B-VP", "I-VP", "B-PP")
 

@@ -10,8 +10,9 @@ from zlib import crc32
 
 import numpy as np
 
+from hf_relx.text.passage import Mention, Passage
+
 from .encoding import Batch, Encoding, starts_of
-from .passage import Mention, Passage
 
 _STEM = 5
 _LONGEST_SEQUENCE = 32

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from hf_relx.text.passage import Passage
+from hf_relx.text.windows import Budget
+
 from .encoding import END, START, TYPE, Batch, Encoding, ranges, starts_of
-from .passage import Passage
-from .windows import Budget
 
 DISTANCE_BUCKETS = (1, 2, 3, 4, 5, 7, 10, 15, 23, 35)
 # Spans pooled for a pair: both mentions, the words between them, and the words just outside.

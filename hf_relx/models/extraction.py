@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import torch
 
-from .errors import InputError
+from hf_relx.data.errors import InputError
+from hf_relx.data.record import Record
+
 from .modeling import RelxModel
 from .processing import RelxProcessor
-from .record import Record
 from .schema import NO_RELATION
 from .scoring import ScoredPairs, choose_labels, decode, score_batch, scoring_batches, to_device
 

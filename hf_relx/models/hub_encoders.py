@@ -5,7 +5,7 @@ from typing import Any
 from safetensors import SafetensorError
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase, logging
 
-from .errors import InputError
+from hf_relx.data.errors import InputError
 
 
 def open_encoder(auto_class: Any, name: str, problem: str, **options: Any) -> tuple[Any, PreTrainedTokenizerBase, Any]:

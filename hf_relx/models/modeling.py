@@ -10,8 +10,9 @@ from torch.nn import functional
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
+from hf_relx.data.errors import InputError
+
 from .configuration import RelxConfig
-from .errors import InputError
 from .layers import GradientReversal
 
 IGNORED = -100

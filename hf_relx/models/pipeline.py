@@ -6,9 +6,11 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .errors import InputError
+from hf_relx.data.errors import InputError
+from hf_relx.data.normalize import normalize_records
+from hf_relx.data.record import Record
+
 from .extraction import Extractor, in_chunks
-from .record import Record, normalize_records
 from .tagging import BUNDLED_TAGGER, Tagger
 
 

@@ -12,20 +12,22 @@ import torch
 from transformers import PreTrainedConfig, ProcessorMixin
 from transformers.utils import CONFIG_NAME, PROCESSOR_NAME, cached_file
 
-from .candidates import find_candidates
+from hf_relx.data.errors import InputError
+from hf_relx.data.normalize import normalize_records
+from hf_relx.data.record import Record
+from hf_relx.text.candidates import find_candidates
+from hf_relx.text.notices import Notices
+from hf_relx.text.parsing import parse_passages
+from hf_relx.text.passage import Mention, Passage
+from hf_relx.text.windows import Budget
+from hf_relx.text.wordnet import LEXICON_FILE, noun_class
+
 from .configuration import FAMILY_CONFIGS, RelxConfig, SumConfig
 from .encoding import Batch, Row
-from .errors import InputError
 from .families import FAMILIES
 from .modeling import IGNORED
-from .notices import Notices
-from .parsing import parse_passages
-from .passage import Mention, Passage
 from .pieces import WordPieces
-from .record import Record, normalize_records
 from .schema import NO_RELATION
-from .windows import Budget
-from .wordnet import LEXICON_FILE, noun_class
 
 MAX_ROW_PAIRS = 512
 # Pairs times words: what bounds the memory of a family that reads the passage once for each pair.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from .errors import InputError
+from hf_relx.data.errors import InputError
 
 NO_RELATION = 0
 

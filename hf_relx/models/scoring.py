@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from hf_relx.data.record import Record
+
 from .encoding import Batch, Row
 from .modeling import RelxModel
 from .processing import MAX_ROW_PAIRS, RelxProcessor
-from .record import Record
 from .schema import NO_RELATION, Schema
 
 _BATCH_WORDS = 1024

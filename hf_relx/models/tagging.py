@@ -10,12 +10,13 @@ import torch
 from spacy.tokens import Doc
 from transformers import AutoModelForTokenClassification, PreTrainedModel
 
+from hf_relx.data.errors import InputError
+from hf_relx.data.record import Record
+from hf_relx.text.parsing import is_spacy_pipeline, load_spacy
+from hf_relx.text.segmentation import Span, sentence_edges, words_of
+
 from .configuration import RelxConfig
-from .errors import InputError
 from .hub_encoders import longest_input, open_encoder
-from .parsing import is_spacy_pipeline, load_spacy
-from .record import Record
-from .segmentation import Span, sentence_edges, words_of
 
 # What a config names as its tagger when the tagger's files are inside the model's folder.
 BUNDLED_TAGGER = "tagger"

@@ -8,9 +8,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from hf_relx.corpora.jsonl import dump_record
-from hf_relx.digest import digest
-from hf_relx.models.errors import InputError
-from hf_relx.models.record import Record
+from hf_relx.data.digest import digest
+from hf_relx.data.errors import InputError
+from hf_relx.data.record import Record
 
 Chunk = list[Record]
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import torch
 
+from hf_relx.data.record import Record
 from hf_relx.models.extraction import Extractor
-from hf_relx.models.record import Record
 from hf_relx.models.tagging import Tagger
 from hf_relx.registration import load_model
 

@@ -13,9 +13,9 @@ from itertools import chain, islice
 import torch
 from accelerate.utils import gather_object
 
+from hf_relx.data.errors import InputError
+from hf_relx.data.record import Record
 from hf_relx.launch import start_accelerator
-from hf_relx.models.errors import InputError
-from hf_relx.models.record import Record
 
 from .predictor import Predictor, PredictorSettings
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from transformers import AutoModel
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from hf_relx.models.hub_encoders import longest_input, open_encoder
 
 

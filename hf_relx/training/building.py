@@ -9,17 +9,18 @@ from typing import Any
 import torch
 from transformers import AutoModel
 
+from hf_relx.data.errors import InputError
+from hf_relx.data.normalize import normalize_records
+from hf_relx.data.record import Record
 from hf_relx.models.configuration import FAMILY_CONFIGS, RelxConfig, combine, own_fields
 from hf_relx.models.encoding import WordVectorEncoding
 from hf_relx.models.encoding_transformer import TransformerEncoding
-from hf_relx.models.errors import InputError
 from hf_relx.models.modeling import RelxModel
-from hf_relx.models.parsing import load_spacy
 from hf_relx.models.processing import RelxProcessor, asset_names
-from hf_relx.models.record import Record, normalize_records
 from hf_relx.models.schema import Schema
-from hf_relx.models.wordnet import LEXICON_FILE, NOUN_CLASSES, read_noun_classes
 from hf_relx.registration import load_model
+from hf_relx.text.parsing import load_spacy
+from hf_relx.text.wordnet import LEXICON_FILE, NOUN_CLASSES, read_noun_classes
 
 from .backbone import load_backbone
 from .options import DEFAULT_MODEL, TrainingOptions, declared_options

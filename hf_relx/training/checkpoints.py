@@ -7,7 +7,7 @@ from typing import Any
 
 from accelerate import Accelerator
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 FOLDER = "checkpoints"
 _IDENTITY = "run.json"

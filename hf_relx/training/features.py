@@ -14,11 +14,11 @@ import torch
 from filelock import FileLock
 
 import hf_relx.models
-from hf_relx.digest import digest
+from hf_relx.data.digest import digest
+from hf_relx.data.record import Record
 from hf_relx.models.encoding import Row
-from hf_relx.models.passage import Passage
 from hf_relx.models.processing import RelxProcessor
-from hf_relx.models.record import Record
+from hf_relx.text.passage import Passage
 
 _BATCH = 200
 # With less text than this for each, more processes take longer to start than they save.

@@ -13,7 +13,7 @@ from typing import Any
 from accelerate import Accelerator
 from tqdm.auto import tqdm
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from hf_relx.models.modeling import RelxModel
 from hf_relx.models.processing import RelxProcessor
 from hf_relx.models.scoring import to_device

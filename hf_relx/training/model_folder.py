@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from hf_relx.corpora.outputs import refuse_overwriting_input
+from hf_relx.data.errors import InputError
 from hf_relx.hub.card import write_card
 from hf_relx.hub.files import RESULTS_FILE, model_files
-from hf_relx.models.errors import InputError
 from hf_relx.models.modeling import RelxModel
 from hf_relx.models.processing import RelxProcessor
 from hf_relx.models.tagging import BUNDLED_TAGGER, Tagger

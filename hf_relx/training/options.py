@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 import pydantic
 import yaml
 
+from hf_relx.data.errors import InputError
 from hf_relx.models.configuration import FAMILY_CONFIGS, option
-from hf_relx.models.errors import InputError
 
 DEFAULT_MODEL = "lrfcm+loglinear"
 Share = Annotated[float, pydantic.Field(gt=0, le=1)]

@@ -3,13 +3,13 @@
 import logging
 from pathlib import Path
 
-from hf_relx.models.candidates import find_candidates
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from hf_relx.models.modeling import RelxModel
-from hf_relx.models.parsing import require_spacy_pipeline
 from hf_relx.models.processing import RelxProcessor
-from hf_relx.models.reach import describe_reach, out_of_reach
 from hf_relx.models.tagging import BUNDLED_TAGGER, Tagger
+from hf_relx.text.candidates import find_candidates
+from hf_relx.text.parsing import require_spacy_pipeline
+from hf_relx.text.reach import describe_reach, out_of_reach
 
 from .options import TrainingOptions
 from .tasks import Task

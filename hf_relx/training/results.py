@@ -5,10 +5,10 @@ from typing import Any
 
 from accelerate import Accelerator
 
-from hf_relx.digest import digest
+from hf_relx.data.digest import digest
+from hf_relx.data.record import document_of
 from hf_relx.models.modeling import RelxModel
 from hf_relx.models.processing import RelxProcessor
-from hf_relx.models.record import document_of
 
 from .loop import Schedule
 from .options import TrainingOptions

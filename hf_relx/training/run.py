@@ -12,12 +12,12 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import set_seed
 
+from hf_relx.data.errors import InputError
+from hf_relx.data.record import Record
 from hf_relx.hub.push import check_access, push_model, require_token
 from hf_relx.launch import has_fast_bfloat16, start_accelerator
 from hf_relx.models.configuration import RelxConfig
-from hf_relx.models.errors import InputError
 from hf_relx.models.processing import MAX_ROW_PAIRS, RelxProcessor
-from hf_relx.models.record import Record
 from hf_relx.registration import load_config
 
 from .batching import default_batch_size

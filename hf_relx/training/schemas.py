@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Collection, Mapping, Sequence
 
-from hf_relx.models.errors import InputError
-from hf_relx.models.negative_labels import gold_relations, means_no_relation
-from hf_relx.models.record import Record
+from hf_relx.data.errors import InputError
+from hf_relx.data.labels import gold_relations, means_no_relation
+from hf_relx.data.record import Record
 from hf_relx.models.schema import Schema
 
 logger = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ from typing import Any
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from hf_relx.digest import digest
-from hf_relx.models.negative_labels import gold_relations
-from hf_relx.models.record import Record, document_of
+from hf_relx.data.digest import digest
+from hf_relx.data.labels import gold_relations
+from hf_relx.data.record import Record, document_of
 from hf_relx.models.schema import Schema
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from hf_relx.corpora.corpus import FORMATS, Corpus, open_corpus
 from hf_relx.corpora.overlap import records_sharing_text
 from hf_relx.corpora.spec import parse_spec
-from hf_relx.models.errors import InputError
-from hf_relx.models.negative_labels import gold_relations
-from hf_relx.models.record import Record, document_of
+from hf_relx.data.errors import InputError
+from hf_relx.data.labels import gold_relations
+from hf_relx.data.record import Record, document_of
 from hf_relx.models.schema import Schema
 
 from .options import TrainingOptions

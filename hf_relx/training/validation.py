@@ -8,11 +8,11 @@ from accelerate import Accelerator
 from accelerate.utils import gather_object
 from scipy.special import log_softmax
 
+from hf_relx.data.record import Record
 from hf_relx.evaluation.calibration import fit_temperature, operating_points
 from hf_relx.evaluation.scorer import Matching, match
 from hf_relx.models.modeling import IGNORED, RelxModel
 from hf_relx.models.processing import RelxProcessor
-from hf_relx.models.record import Record
 from hf_relx.models.schema import NO_RELATION, Schema
 from hf_relx.models.scoring import ScoredPairs, choose_labels, decode, score_batch, scoring_batches
 

@@ -9,9 +9,9 @@ import torch
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoModel
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from hf_relx.models.hub_encoders import open_encoder
-from hf_relx.models.parsing import is_spacy_pipeline
+from hf_relx.text.parsing import is_spacy_pipeline
 
 _UNKNOWN = "[no vector]"
 

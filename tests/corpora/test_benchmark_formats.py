@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hf_relx.corpora.corpus import open_corpus
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from tests.corpora.samples import mentions, read, triples, write, write_jsonl
 
 SENTENCES = ['1\t"The <e1>leak</e1> came from a "bad" <e2>valve</e2>."', '2\t"A <e2>cat</e2>s\' <e1>hat</e1>"']

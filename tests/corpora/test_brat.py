@@ -1,7 +1,7 @@
 import pytest
 
 from hf_relx.corpora.corpus import open_corpus
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from tests.corpora.samples import mentions, read, triples, write
 
 TEXT = "Ida joined\nUniversity of Oslo in May.\n"

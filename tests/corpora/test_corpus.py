@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from hf_relx.corpora.corpus import format_of, open_corpus
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from tests.corpora.samples import IDA, as_brat, read, record, write, write_jsonl
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from hf_relx.models.errors import InputError
-from hf_relx.models.negative_labels import means_no_relation
+from hf_relx.data.errors import InputError
+from hf_relx.data.labels import means_no_relation
 from tests.corpora.samples import mentions, read, triples, write
 
 HEADER = "text,head,tail,relation\n"

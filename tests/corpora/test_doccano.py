@@ -1,6 +1,6 @@
 import pytest
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from tests.corpora.samples import IDA, doccano_example, mentions, read, triples, write_jsonl
 
 

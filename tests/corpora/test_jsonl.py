@@ -5,7 +5,7 @@ import pytest
 
 from hf_relx.corpora import files
 from hf_relx.corpora.jsonl import dump_record, read_jsonl
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from tests.corpora.samples import read, record, write, write_jsonl
 
 LINE = json.dumps(record())

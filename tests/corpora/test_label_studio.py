@@ -1,7 +1,7 @@
 import pytest
 
 from hf_relx.corpora.corpus import open_corpus
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from tests.corpora.samples import IDA, Sample, annotation, link, mentions, read, region, task, triples, write_tasks
 
 FORWARD, BACKWARD = ("Ida Voss", "leads", "Pike & Reed"), ("Pike & Reed", "leads", "Ida Voss")

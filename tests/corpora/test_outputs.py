@@ -1,7 +1,7 @@
 import pytest
 
 from hf_relx.corpora.outputs import refuse_overwriting_input
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from tests.corpora.samples import write
 
 

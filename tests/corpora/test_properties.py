@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hf_relx.corpora.jsonl import dump_record
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from tests.corpora import samples
 from tests.corpora.samples import IDA, Sample, read, record, triples, write, write_jsonl
 

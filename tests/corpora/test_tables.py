@@ -4,8 +4,8 @@ from datasets import ClassLabel, Dataset, Features, Value
 
 from hf_relx.corpora.corpus import open_corpus
 from hf_relx.corpora.dataset import load_corpus, to_dataset
-from hf_relx.models.errors import InputError
-from hf_relx.models.record import normalize_records
+from hf_relx.data.errors import InputError
+from hf_relx.data.normalize import normalize_records
 from tests.corpora.samples import read, record, triples, write, write_jsonl
 
 SEMEVAL = Features({"sentence": Value("string"), "relation": ClassLabel(names=["Cause-Effect(e2,e1)", "Other"])})

@@ -1,7 +1,7 @@
 import pytest
 
-from hf_relx.models.errors import InputError
-from hf_relx.models.record import MAX_CHARACTERS
+from hf_relx.data.errors import InputError
+from hf_relx.data.record import MAX_CHARACTERS
 from tests.corpora.samples import read, write
 
 

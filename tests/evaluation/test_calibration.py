@@ -3,13 +3,13 @@ import json
 import numpy as np
 import pytest
 
+from hf_relx.data.errors import InputError
 from hf_relx.evaluation.calibration import (
     MIN_PREDICTIONS,
     expected_calibration_error,
     fit_temperature,
     operating_points,
 )
-from hf_relx.models.errors import InputError
 from hf_relx.models.schema import Schema
 
 

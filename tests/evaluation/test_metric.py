@@ -2,9 +2,9 @@ import datasets
 import evaluate
 import pytest
 
+from hf_relx.data.errors import InputError
 from hf_relx.evaluation import metric
 from hf_relx.evaluation.scorer import match
-from hf_relx.models.errors import InputError
 from tests.evaluation.records import record, relation
 
 # The first record lacks every optional field, and ids are of both kinds.

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hf_relx.data.errors import InputError
 from hf_relx.evaluation.scorer import match, mean_scores
 from hf_relx.evaluation.tables import format_scores
-from hf_relx.models.errors import InputError
 from tests.evaluation.records import SPANS, record, relation
 
 

@@ -10,7 +10,7 @@ from transformers import pipeline
 import hf_relx
 from hf_relx import InputError
 from hf_relx.models.tagging import mentions_in
-from tests import toy
+from tests import pretrained, toy
 
 THEIR_NAMES = {"PER": "person", "ORG": "firm", "LOC": "place"}
 
@@ -22,7 +22,7 @@ def triples(row):
 
 @pytest.fixture(scope="module")
 def foreign_tagger(parts):
-    return str(toy.write_tagger(parts / "foreign-tagger", "bpe", THEIR_NAMES))
+    return str(pretrained.write_tagger(parts / "foreign-tagger", "bpe", THEIR_NAMES))
 
 
 @pytest.fixture

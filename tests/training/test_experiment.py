@@ -4,8 +4,8 @@ import statistics
 import pytest
 import yaml
 
-from hf_relx.training.recipe import Recipe
-from tests import toy
+from hf_relx.experiments.recipe import Recipe
+from tests import pretrained, toy
 from tests.corpora.ldc.generated import write_corpora
 from tests.processes import ROOT, flags
 
@@ -64,7 +64,7 @@ def test_a_slip_in_the_last_variant_is_found_before_the_first_trains(slip, exper
 def test_each_paper_recipe_runs_to_its_table(recipe, published, command, parts, tmp_path, monkeypatch):
     corpora = write_corpora(tmp_path / "ldc", 10)
     monkeypatch.setenv("HF_RELX_SPLITS", str(corpora.splits))
-    monkeypatch.setenv("WNSEARCHDIR", str(toy.write_wordnet(tmp_path)))
+    monkeypatch.setenv("WNSEARCHDIR", str(pretrained.write_wordnet(tmp_path)))
     by_yu, path = recipe.startswith("yu"), ROOT / "recipes" / f"{recipe}.yaml"
     options = {"data": [f"ace=ace2005:{corpora.ace}", f"ere=ere:{corpora.light_ere if by_yu else corpora.rich_ere}"]}
     options |= {"output_dir": tmp_path / "out", "seeds": 0, "num_train_epochs": 1, "word_vectors": parts / "glove.txt"}
@@ -78,7 +78,7 @@ def test_each_paper_recipe_runs_to_its_table(recipe, published, command, parts, 
 
 def test_a_replaced_vector_file_is_a_new_run(experiment, tmp_path):
     for size in (8, 6):
-        vectors = str(toy.write_glove(tmp_path / "vectors.txt", size))
+        vectors = str(pretrained.write_glove(tmp_path / "vectors.txt", size))
         assert "Epoch" in experiment([], seeds=[0], word_vectors=vectors, num_train_epochs=1)[2]
 
 

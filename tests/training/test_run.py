@@ -11,7 +11,7 @@ from transformers import AutoConfig, pipeline
 import hf_relx
 from hf_relx import InputError
 from hf_relx.models import processing
-from tests import toy
+from tests import pretrained, toy
 from tests.processes import flags
 
 
@@ -210,7 +210,7 @@ def test_half_precision_learns_and_saves_full_precision(name, train, tmp_path):
 
 @pytest.mark.parametrize("tags", ["wordnet", "spacy", "none"])
 def test_the_s_setting_withholds_gold_types(tags, train, tmp_path, monkeypatch):
-    monkeypatch.setenv("WNSEARCHDIR", str(toy.write_wordnet(tmp_path)))
+    monkeypatch.setenv("WNSEARCHDIR", str(pretrained.write_wordnet(tmp_path)))
     results = train(entity_tags=tags)
     monkeypatch.setenv("WNSEARCHDIR", str(tmp_path / "gone"))
     assert "gold entity types withheld" in results["scores"]["news"]["test"]["protocol"]

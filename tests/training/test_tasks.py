@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hf_relx import InputError
-from hf_relx.models.record import document_of
+from hf_relx.data.record import document_of
 from hf_relx.training.batching import plan_epoch
 from hf_relx.training.options import TrainingOptions
 from hf_relx.training.splitting import hold_out, take_fraction

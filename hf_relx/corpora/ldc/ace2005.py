@@ -13,7 +13,7 @@ from hf_relx.corpora.ldc.labels import ACE
 from hf_relx.corpora.ldc.plan import SHARED_CHOICES, SHARED_DEFAULTS, Plan, checked_options
 from hf_relx.corpora.ldc.report import Report
 from hf_relx.corpora.ldc.splits import ACE_BC, read_lists
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 logger = logging.getLogger(__name__)
 

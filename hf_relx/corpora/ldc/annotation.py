@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from lxml import etree
 
 from hf_relx.corpora.ldc.files import File
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 Element = etree._Element
 

@@ -17,12 +17,12 @@ from hf_relx.corpora.ldc.conversion import convert
 from hf_relx.corpora.ldc.plan import Plan
 from hf_relx.corpora.ldc.report import Report
 from hf_relx.corpora.reader import Item, Source
-from hf_relx.models.record import Record
+from hf_relx.data.record import Record
 
 logger = logging.getLogger(__name__)
 
-_MODELS = Path(__file__).parents[2] / "models"
-CODE = [*sorted(Path(__file__).parent.glob("*.py")), _MODELS / "record.py", _MODELS / "segmentation.py"]
+_PACKAGE = Path(__file__).parents[2]
+CODE = [*sorted(Path(__file__).parent.glob("*.py")), _PACKAGE / "data/normalize.py", _PACKAGE / "text/sentences.py"]
 
 _TEXT, _NUMBER = datasets.Value("string"), datasets.Value("int64")
 _SPANS = datasets.List(datasets.List(_NUMBER))

@@ -10,8 +10,8 @@ from hf_relx.corpora.ldc.plan import Plan
 from hf_relx.corpora.ldc.records import to_record
 from hf_relx.corpora.ldc.report import Report, examples, summarize
 from hf_relx.corpora.ldc.splits import seeded_split
-from hf_relx.models.errors import InputError
-from hf_relx.models.record import Record
+from hf_relx.data.errors import InputError
+from hf_relx.data.record import Record
 
 SPLITS = ("train", "validation", "test", "test_bc", "test_cts", "test_wl")
 MAX_MISMATCHED_SHARE = 0.05

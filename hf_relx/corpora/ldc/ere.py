@@ -14,7 +14,7 @@ from hf_relx.corpora.ldc.labels import LIGHT_ERE, RICH_ERE
 from hf_relx.corpora.ldc.plan import SHARED_CHOICES, SHARED_DEFAULTS, Plan, checked_options
 from hf_relx.corpora.ldc.report import Report
 from hf_relx.corpora.ldc.splits import ERE_PROXY, read_lists
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 OPTIONS = SHARED_DEFAULTS | {"kind": None, "fillers": "all"}
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import yaml
 
-from hf_relx.atomic import replacing
 from hf_relx.corpora.ldc.builder import LdcBuilder
 from hf_relx.corpora.ldc.conversion import SPLITS
-from hf_relx.models.errors import InputError
+from hf_relx.data.atomic import replacing
+from hf_relx.data.errors import InputError
 
 CARD_TITLE = "# Records converted by hf_relx"
 

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 logger = logging.getLogger(__name__)
 

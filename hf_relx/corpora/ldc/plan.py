@@ -8,7 +8,7 @@ from hf_relx.corpora.ldc.annotation import Annotation, Copy
 from hf_relx.corpora.ldc.files import File
 from hf_relx.corpora.ldc.labels import Inventory
 from hf_relx.corpora.ldc.report import Report
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 
 SHARED_DEFAULTS = {"labels": "coarse", "join_sentences": True, "split": None, "split_seed": 0}
 SHARED_CHOICES = {"labels": ("coarse", "fine"), "join_sentences": (True, False), "split": ("published", "random")}

@@ -11,11 +11,12 @@ from hf_relx.corpora.ldc.annotation import Copy
 from hf_relx.corpora.ldc.labels import label
 from hf_relx.corpora.ldc.markup import SourceText, Span
 from hf_relx.corpora.ldc.plan import Plan
-from hf_relx.models.record import MAX_PAIRS, Record, normalize_record
+from hf_relx.data.normalize import normalize_record
+from hf_relx.data.record import MAX_PAIRS, Record
 
 
 def to_record(copy: Copy, alignment: Alignment, plan: Plan) -> Record:
-    from hf_relx.models.segmentation import split_sentences  # imports spaCy, which a cached run does without
+    from hf_relx.text.sentences import split_sentences  # imports spaCy, which a cached run does without
 
     source = alignment.source
     # Whether a fragment's end is inclusive is not known; taking it so adds one character at most.

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from huggingface_hub import cached_assets_path, is_offline_mode
 
-from hf_relx.atomic import replacing
-from hf_relx.models.errors import InputError
+from hf_relx.data.atomic import replacing
+from hf_relx.data.errors import InputError
 
 logger = logging.getLogger(__name__)
 

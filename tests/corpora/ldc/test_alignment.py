@@ -4,7 +4,7 @@ import pytest
 
 from hf_relx.corpora.ldc.ace2005 import Ace2005
 from hf_relx.corpora.ldc.ere import Ere
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from tests.corpora.ldc.reading import heads, listed, mentions, read, read_one
 from tests.corpora.ldc.render import edit, write, write_ace, write_ere
 

@@ -9,7 +9,7 @@ import pytest
 
 from hf_relx.corpora.ldc import splits
 from hf_relx.corpora.ldc.splits import ACE_BC, ERE_PROXY, fingerprint, read_lists, seeded_split
-from hf_relx.models.errors import InputError
+from hf_relx.data.errors import InputError
 from tests.corpora.ldc.render import write
 
 LISTS = replace(ACE_BC, files={"validation": ("bc0.files", fingerprint("AB")), "test": ("bc1.files", fingerprint("C"))})

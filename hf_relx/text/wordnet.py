@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from .errors import InputError
+from hf_relx.data.errors import InputError
 
 LEXICON_FILE = "noun_classes.json"
 # Lexicographer files 3 to 28, as in lexnames(5WN).

@@ -3,16 +3,8 @@ import pickle
 
 import pytest
 
-from hf_relx.models.record import (
-    MAX_CHARACTERS,
-    MAX_MENTIONS,
-    MAX_NESTING,
-    MAX_PAIRS,
-    RecordError,
-    document_of,
-    normalize_record,
-    normalize_records,
-)
+from hf_relx.data.normalize import MAX_NESTING, RecordError, normalize_record, normalize_records
+from hf_relx.data.record import MAX_CHARACTERS, MAX_MENTIONS, MAX_PAIRS, document_of
 
 GOOD = {
     "text": "😀 Ida  runs Pike",

@@ -9,9 +9,8 @@ import pydantic
 
 from hf_relx.corpora.corpus import FORMATS
 from hf_relx.corpora.spec import parse_spec
-from hf_relx.models.errors import InputError
-
-from .options import DEFAULT_MODEL, TrainingOptions, is_replaced, option_fields, overridden
+from hf_relx.data.errors import InputError
+from hf_relx.training.options import DEFAULT_MODEL, TrainingOptions, is_replaced, option_fields, overridden
 
 # These speak of the second stage's schemas, so pretraining does not inherit them.
 _SECOND_STAGE_ONLY = (

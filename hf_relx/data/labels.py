@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from .record import Record
+from hf_relx.data.record import Record
 
 NEGATIVE_LABELS = [
     *("no_relation", "no_relations", "no_relationship", "no_rel", "non_relation", "not_related", "unrelated"),

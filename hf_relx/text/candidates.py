@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from .errors import InputError
-from .negative_labels import gold_relations
-from .passage import Mention, Pair, Passage
-from .record import MAX_PAIRS, Record
-from .segmentation import sentence_edges, words_of
-from .windows import Budget, Range, Windows
+from hf_relx.data.errors import InputError
+from hf_relx.data.labels import gold_relations
+from hf_relx.data.record import MAX_PAIRS, Record
+from hf_relx.text.passage import Mention, Pair, Passage
+from hf_relx.text.segmentation import sentence_edges, words_of
+from hf_relx.text.windows import Budget, Range, Windows
 
 EntityPair = tuple[int, int]
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import spacy
 
-from .record import Record
+from hf_relx.data.record import Record
 
 Span = tuple[int, int]
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from .candidates import find_candidates
-from .negative_labels import gold_relations
-from .record import Record
-from .windows import Budget
+from hf_relx.data.labels import gold_relations
+from hf_relx.data.record import Record
+from hf_relx.text.candidates import find_candidates
+from hf_relx.text.windows import Budget
 
 Unreached = dict[str, list[tuple[Record, dict[str, Any]]]]
 

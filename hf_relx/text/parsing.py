@@ -11,9 +11,9 @@ from spacy.attrs import DEP, HEAD, TAG
 from spacy.tokens import Doc
 from thinc.api import Model, NumpyOps
 
-from .errors import InputError
-from .passage import Mention, Passage, Syntax
-from .segmentation import MAX_REMEMBERED_WORDS
+from hf_relx.data.errors import InputError
+from hf_relx.text.passage import Mention, Passage, Syntax
+from hf_relx.text.segmentation import MAX_REMEMBERED_WORDS
 
 _COMPONENTS = {"parse": {"parser"}, "tags": {"tagger"}, "entities": {"ner"}}
 _OPTIONAL = {"attribute_ruler", "lemmatizer", "senter"}.union(*_COMPONENTS.values())

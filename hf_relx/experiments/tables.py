@@ -7,10 +7,10 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from hf_relx.atomic import replacing
+from hf_relx.data.atomic import replacing
 from hf_relx.hub.card import as_text
 
-from .experiment import Outcome
+from .run import Outcome
 
 Cell = dict[str, Any]
 _FIGURES = ("precision", "recall", "f1")

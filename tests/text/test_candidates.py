@@ -4,13 +4,13 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hf_relx.models.candidates import find_candidates
-from hf_relx.models.errors import InputError
-from hf_relx.models.parsing import load_spacy
-from hf_relx.models.passage import Syntax
-from hf_relx.models.reach import out_of_reach
-from hf_relx.models.segmentation import split_sentences
-from hf_relx.models.windows import Budget
+from hf_relx.data.errors import InputError
+from hf_relx.text.candidates import find_candidates
+from hf_relx.text.parsing import load_spacy
+from hf_relx.text.passage import Syntax
+from hf_relx.text.reach import out_of_reach
+from hf_relx.text.segmentation import split_sentences
+from hf_relx.text.windows import Budget
 from tests import toy
 from tests.processes import ROOT
 from tests.toy import record

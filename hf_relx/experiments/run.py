@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 from hf_relx.corpora.corpus import Corpus
 from hf_relx.corpora.outputs import refuse_overwriting_input
-from hf_relx.digest import digest, files_stamp
+from hf_relx.data.digest import digest, files_stamp
+from hf_relx.data.errors import InputError
 from hf_relx.hub.files import RESULTS_FILE
-from hf_relx.models.errors import InputError
+from hf_relx.training.model_folder import is_finished
+from hf_relx.training.options import TrainingOptions
+from hf_relx.training.results import decisive_options
+from hf_relx.training.run import members_for, run_training
+from hf_relx.training.tasks import check_names, held_out_text, open_corpora
 
-from .model_folder import is_finished
-from .options import TrainingOptions
 from .recipe import Recipe, Variant
-from .results import decisive_options
-from .run import members_for, run_training
-from .tasks import check_names, held_out_text, open_corpora
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from .record import Record
+from hf_relx.data.record import Record
 
 logger = logging.getLogger(__name__)
 

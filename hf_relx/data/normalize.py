@@ -1,18 +1,17 @@
-"""The record that every reader, command and model speaks, and the one place that validates it."""
+"""The one place that checks a record, whether it comes from a file or from Python."""
 
 import math
 import reprlib
+import sys
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
-from .errors import InputError
+from hf_relx.data.errors import InputError
+from hf_relx.data.record import MAX_CHARACTERS, MAX_MENTIONS, MAX_PAIRS, Record
 
-Record = dict[str, Any]
-
-MAX_CHARACTERS = 2_000_000
-MAX_MENTIONS = 100_000
-MAX_PAIRS = 100_000
 MAX_NESTING = 64
+
+_Unchecked = dict[str, Any]
 
 
 class RecordError(InputError):
@@ -28,8 +27,8 @@ class RecordError(InputError):
         return f"{self.place}: {self.causes[0]}{more}"
 
 
-def normalize_record(raw: Any, *, place: str, default_id: str) -> Record:
-    """Return a checked copy that has `id`, `text`, `entities` and `relations`, and no null field.
+def normalize_record(raw: object, *, place: str, default_id: str, needs_entities: bool = True) -> Record:
+    """Return a checked copy that has `id`, `text` and `relations`, and no null field.
 
     `place` says where the record came from, such as "train.jsonl, line 3". Unknown fields pass through.
     """
@@ -41,19 +40,33 @@ def normalize_record(raw: Any, *, place: str, default_id: str) -> Record:
     else:
         record = {"id": default_id, **record}
     record.setdefault("relations", [])
-    if causes := list(_outline_faults(record)):
+    if causes := list(_outline_faults(record, ("text", "entities") if needs_entities else ("text",))):
         raise RecordError(place, causes)
-    record["entities"] = [_without_nulls(entity) for entity in record["entities"]]
-    record["relations"] = [_without_nulls(relation) for relation in record["relations"]]
+    for name in ("entities", "relations"):
+        if name in record:
+            record[name] = [_without_nulls(item) for item in record[name]]
     if causes := list(_content_faults(record)):
         raise RecordError(place, causes)
-    return record
+    return cast(Record, record)
 
 
-def normalize_records(raws: Iterable[Any], *, source: str = "input") -> Iterator[Record]:
-    """Normalise records that come from Python and not from a file."""
-    for number, raw in enumerate(raws, start=1):
-        yield normalize_record(raw, place=f"{source}, item {number}", default_id=generated_id(number))
+def normalize_records(
+    raws: Iterable[object], *, source: str = "input", needs_entities: bool = True
+) -> Iterator[Record]:
+    """Check records that come from Python: any iterable, a `Dataset` or a pandas `DataFrame`.
+
+    Where entities are not needed, a string stands for a record with that text.
+    """
+    for number, raw in enumerate(_rows_of(raws), start=1):
+        if isinstance(raw, str) and not needs_entities:
+            raw = {"text": raw}
+        place = f"{source}, item {number}"
+        yield normalize_record(_plain(raw), place=place, default_id=generated_id(number), needs_entities=needs_entities)
+
+
+def is_one_input(inputs: object) -> bool:
+    """Whether a caller passed one text or record, as opposed to several."""
+    return isinstance(inputs, str | Mapping) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__"))
 
 
 def generated_id(number: int) -> str:
@@ -61,23 +74,43 @@ def generated_id(number: int) -> str:
     return f"record-{number}"
 
 
-def document_of(record: Record) -> str:
-    """The unit that splitting and resampling keep whole."""
-    return str(record.get("document", record["id"]))
+def _rows_of(raws: Iterable[object]) -> Iterable[object]:
+    # Whoever holds a DataFrame has imported pandas, and nobody else should wait for it.
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(raws, pandas.DataFrame):
+        return raws.astype(object).where(raws.notna(), None).to_dict("records")
+    return raws
 
 
-def _without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
+def _plain(value: object, depth: int = 0) -> object:
+    """NumPy's arrays and numbers as Python's, and pandas' NaN for a missing field as None."""
+    if type(value) in (str, int) or depth > MAX_NESTING:
+        return value
+    if isinstance(value, Mapping):
+        return {key: _plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item, depth + 1) for item in value]
+    if isinstance(value, tuple):
+        return tuple(_plain(item, depth + 1) for item in value)
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist(), depth + 1)
+    if depth == 1 and isinstance(value, float) and math.isnan(value):
+        return None
+    return value
+
+
+def _without_nulls(fields: Mapping[str, Any]) -> _Unchecked:
     # A table gives every row every column, so a field that one record lacks comes back from it as null.
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _outline_faults(record: Record) -> Iterator[str]:
+def _outline_faults(record: _Unchecked, required: tuple[str, ...]) -> Iterator[str]:
     if fault := _json_fault(record):
         yield fault
     for name in ("id", "document"):
         if type(record.get(name, "")) not in (str, int):
             yield f"'{name}' must be a string or an integer, not {reprlib.repr(record[name])}"
-    for name in ("text", "entities"):
+    for name in required:
         if name not in record:
             yield f"'{name}' is missing; the record has {reprlib.repr(sorted(record, key=str))}"
     text = record.get("text", "")
@@ -98,7 +131,7 @@ def _outline_faults(record: Record) -> Iterator[str]:
                     yield f"{name}[{index}] must be an object, not {reprlib.repr(item)}"
 
 
-def _json_fault(record: Record) -> str | None:
+def _json_fault(record: _Unchecked) -> str | None:
     """Find what could be read but never written again: runaway nesting, or half of a surrogate pair."""
     level: list[Any] = [record]
     for _ in range(MAX_NESTING + 1):
@@ -119,9 +152,9 @@ def _json_fault(record: Record) -> str | None:
     return f"its JSON nests deeper than the limit of {MAX_NESTING} levels"
 
 
-def _content_faults(record: Record) -> Iterator[str]:
-    text, mentions = record["text"], len(record["entities"])
-    for index, entity in enumerate(record["entities"]):
+def _content_faults(record: _Unchecked) -> Iterator[str]:
+    text, mentions = record["text"], len(record.get("entities", ()))
+    for index, entity in enumerate(record.get("entities", ())):
         if fault := _entity_fault(entity, text):
             yield f"entities[{index}]: {fault}"
     for index, relation in enumerate(record["relations"]):
@@ -142,11 +175,11 @@ def _content_faults(record: Record) -> Iterator[str]:
             previous_end = span[1]
 
 
-def _is_integer_pair(value: Any) -> bool:
+def _is_integer_pair(value: object) -> bool:
     return isinstance(value, list | tuple) and len(value) == 2 and type(value[0]) is int and type(value[1]) is int
 
 
-def _is_label(value: Any) -> bool:
+def _is_label(value: object) -> bool:
     return isinstance(value, str) and bool(value.strip())
 
 
@@ -165,7 +198,7 @@ def _span_fault(span: Any, text: str) -> str | None:
     return None
 
 
-def _entity_fault(entity: dict[str, Any], text: str) -> str | None:
+def _entity_fault(entity: _Unchecked, text: str) -> str | None:
     if missing := [name for name in ("start", "end") if name not in entity]:
         return f"'{missing[0]}' is missing"
     start, end = entity["start"], entity["end"]
@@ -185,7 +218,7 @@ def _entity_fault(entity: dict[str, Any], text: str) -> str | None:
     return None
 
 
-def _relation_fault(relation: dict[str, Any], mentions: int) -> str | None:
+def _relation_fault(relation: _Unchecked, mentions: int) -> str | None:
     if missing := [name for name in ("head", "tail", "type") if name not in relation]:
         return f"'{missing[0]}' is missing"
     for side in ("head", "tail"):

@@ -1,0 +1,1 @@
+"""Recipes: several variants and seeds of a training run, and their tables."""
