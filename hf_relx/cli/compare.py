@@ -4,9 +4,9 @@ import argparse
 import json
 from pathlib import Path
 
-from hf_relx.evaluation.comparison import compare, format_comparison
-
-from .score import add_scoring_arguments, match_files
+from hf_relx.cli.score import add_scoring_arguments, match_files
+from hf_relx.cli.score_tables import print_comparison
+from hf_relx.evaluation.comparison import compare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,4 +20,5 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps(comparison))
     else:
-        print(f"A: {arguments.a}\nB: {arguments.b}\n\n{format_comparison(comparison)}")
+        print(f"A: {arguments.a}\nB: {arguments.b}\n")
+        print_comparison(comparison)

@@ -5,11 +5,11 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from hf_relx.cli.score_tables import print_scores
 from hf_relx.corpora.jsonl import read_jsonl
 from hf_relx.data.errors import InputError
 from hf_relx.evaluation.alignment import flagged_symmetric
 from hf_relx.evaluation.scorer import Matching, match
-from hf_relx.evaluation.tables import format_scores
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     (matching,) = match_files(arguments, [arguments.predicted])
     scores = matching.scores(intervals=True)
-    print(json.dumps(scores) if arguments.json else format_scores(scores))
+    if arguments.json:
+        print(json.dumps(scores))
+    else:
+        print_scores(scores)
 
 
 def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,132 +1,140 @@
-"""Line predictions up with gold: records by id, mentions by span."""
+"""Line one record's predicted mentions and relations up with gold's, by their spans."""
 
-import reprlib
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
-from hf_relx.data.errors import InputError
-from hf_relx.data.labels import means_no_relation
-from hf_relx.data.record import Record
+from hf_relx.data.record import Entity, Record, Relation, Span, distinct_relations, relation_key, span_of
 
-Span = tuple[int, int]
-Relation = dict[str, Any]
+
+class Mention(NamedTuple):
+    span: Span
+    type: str  # blank where the protocol ignores it
 
 
 class Claim(NamedTuple):
     """What a relation asserts, in a form that is equal wherever two files agree."""
 
-    head: Span
-    tail: Span
+    head: Mention
+    tail: Mention
     type: str
-    entity_types: tuple[str, str]  # blank unless the protocol is strict
 
     @property
     def pair(self) -> tuple[Span, Span]:
-        return _unordered(self.head, self.tail)
+        return _unordered(self.head.span, self.tail.span)
+
+
+# Each distinct claim, with its score if it has one.
+Claims = dict[Claim, float | None]
+
+
+class SpanIndex:
+    """Spans, searchable by overlap."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self._spans = set(spans)
+        self._ordered = sorted(self._spans)
+        self._longest = max((end - start for start, end in self._spans), default=0)
+
+    def __contains__(self, span: Span) -> bool:
+        return span in self._spans
+
+    def closest(self, span: Span) -> list[Span]:
+        """The span itself if it is here, or else those that overlap it."""
+        if span in self._spans:
+            return [span]
+        start, end = span
+        first = bisect_left(self._ordered, (start - self._longest, 0))
+        last = bisect_left(self._ordered, (end, 0))
+        return [other for other in self._ordered[first:last] if other[1] > start]
 
 
 @dataclass
 class AlignedRecord:
-    """A gold record and its prediction, each with the relations that count."""
+    """A gold record and its prediction, each with the mentions and relations that count."""
 
     gold: Record
     predicted: Record | None
-    gold_claims: dict[Claim, Relation]
-    predicted_claims: dict[Claim, Relation]
-    unjudged_predictions: int
+    strict: bool
+    gold_mentions: set[Mention]
+    predicted_mentions: set[Mention]
+    gold_claims: Claims
+    predicted_claims: Claims
+    unjudged_predictions: int = 0
+
+    @cached_property
+    def gold_spans(self) -> SpanIndex:
+        return SpanIndex(mention.span for mention in self.gold_mentions)
+
+    @cached_property
+    def predicted_spans(self) -> SpanIndex:
+        return SpanIndex(mention.span for mention in self.predicted_mentions)
 
 
 def flagged_symmetric(records: Iterable[Record]) -> set[str]:
     return {relation["type"] for record in records for relation in record["relations"] if relation.get("symmetric")}
 
 
-def join(gold: Iterable[Record], predicted: Iterable[Record]) -> list[tuple[Record, Record | None]]:
-    """Give each gold record its prediction, refusing predictions that were made for other records."""
-    gold_by_id, predicted_by_id = _by_id(gold, "gold"), _by_id(predicted, "predicted")
-    for name, record in predicted_by_id.items():
-        if name not in gold_by_id:
-            raise InputError(
-                f"predicted record {name!r} is not in the gold data, whose ids are {reprlib.repr(list(gold_by_id))}"
-            )
-        ours, theirs = gold_by_id[name]["text"], record["text"]
-        if ours != theirs:
-            differences = (index for index, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b)
-            at = next(differences, min(len(ours), len(theirs)))
-            raise InputError(
-                f"record {name!r}: the texts differ from character {at}, where gold has {ours[at : at + 30]!r} "
-                f"and the prediction has {theirs[at : at + 30]!r}"
-            )
-    return [(record, predicted_by_id.get(name)) for name, record in gold_by_id.items()]
-
-
 def align(gold: Record, predicted: Record | None, *, symmetric: Collection[str], strict: bool) -> AlignedRecord:
+    """`strict` makes entity types part of every mention and claim."""
+    gold_entities = gold.get("entities", [])
     # A gold mention without a type has none to get wrong.
-    untyped = {span_of(entity) for entity in gold["entities"] if not entity.get("type")} if strict else None
-    gold_claims = _claims(gold, symmetric, untyped)
-    made = _claims(predicted, symmetric, untyped) if predicted else {}
-    counted = made
-    if made and "pairs" in gold:
-        spans = [span_of(entity) for entity in gold["entities"]]
-        labelled = [(relation["head"], relation["tail"]) for relation in gold["relations"]]
-        judged = {_unordered(spans[first], spans[second]) for first, second in [*gold["pairs"], *labelled]}
-        meant = _gold_spans_meant(spans)
-        counted = {
-            claim: relation
-            for claim, relation in made.items()
-            if any(_unordered(head, tail) in judged for head in meant(claim.head) for tail in meant(claim.tail))
-        }
-    return AlignedRecord(gold, predicted, gold_claims, counted, len(made) - len(counted))
+    untyped = {span_of(entity) for entity in gold_entities if not entity.get("type")}
+
+    def mention_of(entity: Entity) -> Mention:
+        span = span_of(entity)
+        return Mention(span, entity.get("type", "") if strict and span not in untyped else "")
+
+    gold_mentions = [mention_of(entity) for entity in gold_entities]
+    predicted_mentions = [mention_of(entity) for entity in predicted.get("entities", [])] if predicted else []
+    record = AlignedRecord(
+        gold=gold,
+        predicted=predicted,
+        strict=strict,
+        gold_mentions=set(gold_mentions),
+        predicted_mentions=set(predicted_mentions),
+        gold_claims=_claims(gold["relations"], gold_mentions, symmetric),
+        predicted_claims=_claims(predicted["relations"], predicted_mentions, symmetric) if predicted else {},
+    )
+    if "pairs" in gold:
+        _drop_unjudged(record, [mention.span for mention in gold_mentions])
+    return record
 
 
-def _gold_spans_meant(gold_spans: list[Span]) -> Callable[[Span], list[Span]]:
-    """A predicted span stands for itself if gold has it, or else for those it overlaps: a near miss is wrong."""
-    exact = set(gold_spans)
-    ordered, longest = sorted(exact), max((end - start for start, end in exact), default=0)
+def _claims(relations: Sequence[Relation], mentions: Sequence[Mention], symmetric: Collection[str]) -> Claims:
+    if not relations:
+        return {}
+    # Numbered in the order of the text, equal mentions are one, and both files put a symmetric pair the same way round.
+    ordered = sorted(set(mentions))
+    numbers = {mention: number for number, mention in enumerate(ordered)}
+    renumbered: list[Relation] = [
+        {**relation, "head": numbers[mentions[relation["head"]]], "tail": numbers[mentions[relation["tail"]]]}
+        for relation in relations
+    ]
+    claims = {}
+    for relation in distinct_relations(renumbered, symmetric):
+        name, head, tail = relation_key(relation, symmetric)
+        claims[Claim(ordered[head], ordered[tail], name)] = relation.get("score")
+    return claims
 
-    def meant(span: Span) -> list[Span]:
-        if span in exact:
-            return [span]
-        near = ordered[bisect_left(ordered, (span[0] - longest, 0)) : bisect_left(ordered, (span[1], 0))]
-        return [other for other in near if other[1] > span[0]]
 
-    return meant
+def _drop_unjudged(record: AlignedRecord, spans: Sequence[Span]) -> None:
+    """Gold with `pairs` says nothing of other pairs or of unmarked mentions. A near miss still counts, as wrong."""
+    judged = {_unordered(spans[first], spans[second]) for first, second in record.gold["pairs"]}
+    judged.update(claim.pair for claim in record.gold_claims)
+    closest = record.gold_spans.closest
 
+    def is_judged(claim: Claim) -> bool:
+        heads, tails = closest(claim.head.span), closest(claim.tail.span)
+        return any(_unordered(head, tail) in judged for head in heads for tail in tails)
 
-def span_of(entity: dict[str, Any]) -> Span:
-    return entity["start"], entity["end"]
+    counted = {claim: score for claim, score in record.predicted_claims.items() if is_judged(claim)}
+    record.unjudged_predictions = len(record.predicted_claims) - len(counted)
+    record.predicted_claims = counted
+    record.predicted_mentions = {mention for mention in record.predicted_mentions if closest(mention.span)}
 
 
 def _unordered(first: Span, second: Span) -> tuple[Span, Span]:
     return (first, second) if first <= second else (second, first)
-
-
-def _by_id(records: Iterable[Record], side: str) -> dict[str, Record]:
-    by_id: dict[str, Record] = {}
-    for record in records:
-        if (name := str(record["id"])) in by_id:
-            raise InputError(f"two {side} records have the id {name!r}; scoring joins records by id")
-        by_id[name] = record
-    return by_id
-
-
-def _claims(record: Record, symmetric: Collection[str], untyped: set[Span] | None) -> dict[Claim, Relation]:
-    """A record's distinct relations; of repeats, the one with the highest score. No `untyped` means ignore types."""
-
-    def mention(index: int) -> tuple[Span, str]:
-        entity = record["entities"][index]
-        span = span_of(entity)
-        return span, "" if untyped is None or span in untyped else entity.get("type", "")
-
-    claims: dict[Claim, Relation] = {}
-    for relation in record["relations"]:
-        if means_no_relation(relation["type"]):
-            continue
-        head, tail = mention(relation["head"]), mention(relation["tail"])
-        if relation["type"] in symmetric and tail < head:
-            head, tail = tail, head
-        claim = Claim(head[0], tail[0], relation["type"], (head[1], tail[1]))
-        if claim not in claims or relation.get("score", 0) > claims[claim].get("score", 0):
-            claims[claim] = relation
-    return claims

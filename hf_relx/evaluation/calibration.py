@@ -1,6 +1,7 @@
 """Make a score mean what it says, and choose thresholds by it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,20 @@ Judged = Sequence[tuple[float, bool]]
 MAX_TEMPERATURE = 100.0
 MIN_PREDICTIONS = 20
 BINS = 10
+
+
+class CurvePoint(NamedTuple):
+    """How many predictions reach a threshold, and how many of those are right."""
+
+    threshold: float
+    kept: int
+    correct: int
+
+
+class ReliabilityBin(NamedTuple):
+    mean_score: float
+    precision: float
+    size: int
 
 
 def fit_temperature(logits: np.ndarray, labels: np.ndarray, correct: np.ndarray) -> float:
@@ -38,12 +53,13 @@ def fit_temperature(logits: np.ndarray, labels: np.ndarray, correct: np.ndarray)
     return float(np.exp(best))
 
 
-def threshold_curve(judged: Judged) -> list[tuple[float, int, int]]:
-    """For each distinct score, rising: how many predictions reach it, and how many of those are right."""
+def threshold_curve(judged: Judged) -> list[CurvePoint]:
+    """A point for each distinct score, rising."""
     scores, right = _columns(judged)
-    thresholds, rank = np.unique(scores, return_inverse=True)
-    kept, correct = (np.bincount(rank, weights)[::-1].cumsum()[::-1].astype(int) for weights in (None, right))
-    return list(zip(thresholds.tolist(), kept.tolist(), correct.tolist(), strict=True))
+    thresholds, ranks = np.unique(scores, return_inverse=True)
+    kept = _sums_from_here_on(np.bincount(ranks))
+    correct = _sums_from_here_on(np.bincount(ranks, right))
+    return list(map(CurvePoint, thresholds.tolist(), kept, correct))
 
 
 def operating_points(judged: Judged, gold_count: int) -> list[list[float]]:
@@ -66,17 +82,25 @@ def operating_points(judged: Judged, gold_count: int) -> list[list[float]]:
     return points if points[-1] is best else [*points, best]
 
 
-def reliability_bins(judged: Judged) -> list[tuple[float, float, int]]:
-    """The mean score, the share that is right and the size of each tenth of the scale that holds a prediction."""
+def reliability_bins(judged: Judged) -> list[ReliabilityBin]:
+    """Each tenth of the scale that holds a prediction."""
     scores, right = _columns(judged)
-    bins = np.clip((scores * BINS).astype(int), 0, BINS - 1)
-    members = (bins == index for index in np.unique(bins))
-    return [(float(scores[inside].mean()), float(right[inside].mean()), int(inside.sum())) for inside in members]
+    numbers = np.clip((scores * BINS).astype(int), 0, BINS - 1)
+    bins = []
+    for number in np.unique(numbers):
+        inside = numbers == number
+        bins.append(ReliabilityBin(float(scores[inside].mean()), float(right[inside].mean()), int(inside.sum())))
+    return bins
 
 
 def expected_calibration_error(judged: Judged) -> float:
     """The mean gap between a score and how often such scores are right; 0 for no predictions."""
-    return sum(abs(score - share) * size for score, share, size in reliability_bins(judged)) / max(len(judged), 1)
+    gaps = [abs(tenth.mean_score - tenth.precision) * tenth.size for tenth in reliability_bins(judged)]
+    return sum(gaps) / max(len(judged), 1)
+
+
+def _sums_from_here_on(counts: np.ndarray) -> list[int]:
+    return counts[::-1].cumsum()[::-1].astype(int).tolist()
 
 
 def _columns(judged: Judged) -> np.ndarray:  # [2, predictions]

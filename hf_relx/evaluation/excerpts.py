@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from hf_relx.data.record import Record
-from hf_relx.text.segmentation import split_sentences
-
-from .alignment import Span
+from hf_relx.data.record import Record, Span
+from hf_relx.text.sentences import split_sentences
 
 CONTEXT = 250
+
+# A word's start and end, and how hard it pushed toward the model's decision.
+WordWeight = tuple[int, int, float]
 
 
 class Piece(NamedTuple):
@@ -22,25 +23,32 @@ class Piece(NamedTuple):
 _ELLIPSIS = Piece(" […] ")
 
 
-def excerpt(record: Record, head: Span, tail: Span, weights: Sequence[tuple[int, int, float]] = ()) -> list[Piece]:
+def excerpt(record: Record, head: Span, tail: Span, weights: Sequence[WordWeight] = ()) -> list[Piece]:
     """The mentions' sentences, less whatever lies over CONTEXT characters from the start and the end of both."""
     edges = sorted({*head, *tail})
     start = _sentence_at(record, edges[0], (head, tail))[0]
     end = _sentence_at(record, edges[-1] - 1, (head, tail))[1]
-    windows = [[max(start, edges[0] - CONTEXT), min(end, edges[-1] + CONTEXT)]]
+    windows = []
+    window_start = max(start, edges[0] - CONTEXT)
     for before, after in pairwise(edges):
         if after - before > 2 * CONTEXT:
-            windows[-1:] = [[windows[-1][0], before + CONTEXT], [after - CONTEXT, windows[-1][1]]]
-    pieces, shown_to = [], start
+            windows.append((window_start, before + CONTEXT))
+            window_start = after - CONTEXT
+    windows.append((window_start, min(end, edges[-1] + CONTEXT)))
+
+    pieces, shown_until = [], start
     for low, high in windows:
-        pieces += [_ELLIPSIS] * (low > shown_to)
+        if low > shown_until:
+            pieces.append(_ELLIPSIS)
         pieces += _cut(record["text"], low, high, {"head": head, "tail": tail}, weights)
-        shown_to = high
-    return pieces + [_ELLIPSIS] * (end > shown_to)
+        shown_until = high
+    if end > shown_until:
+        pieces.append(_ELLIPSIS)
+    return pieces
 
 
 def _sentence_at(record: Record, position: int, mentions: Sequence[Span]) -> Span:
-    sentences = record.get("sentences")
+    sentences: Sequence[Sequence[int]] = record.get("sentences", [])
     if not sentences:
         # Only the neighbourhood is split, since the text may be a book.
         offset = max(0, position - 2 * CONTEXT)
@@ -51,9 +59,7 @@ def _sentence_at(record: Record, position: int, mentions: Sequence[Span]) -> Spa
     return next(((start, end) for start, end in sentences if start <= position < end), (position, position + 1))
 
 
-def _cut(
-    text: str, low: int, high: int, mentions: dict[str, Span], weights: Sequence[tuple[int, int, float]]
-) -> list[Piece]:
+def _cut(text: str, low: int, high: int, mentions: dict[str, Span], weights: Sequence[WordWeight]) -> list[Piece]:
     weights = [(start, end, weight) for start, end, weight in weights if start < high and end > low]
     spans = [*mentions.values(), *((start, end) for start, end, _ in weights)]
     cuts = {edge for span in spans for edge in span if low < edge < high}

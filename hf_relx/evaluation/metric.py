@@ -3,13 +3,13 @@
 import json
 from collections.abc import Collection, Iterable, Iterator
 from itertools import zip_longest
-from typing import Any
 
 import datasets
 import evaluate
 
 from hf_relx.data.normalize import normalize_records
 from hf_relx.data.record import Record
+from hf_relx.data.scores import Scores
 from hf_relx.evaluation.scorer import match
 
 # `evaluate` wants columns of one length, but records join by id and one side may have fewer.
@@ -47,7 +47,7 @@ class RelationExtraction(evaluate.Metric):
         symmetric: Collection[str] = (),
         strict: bool = False,
         intervals: bool = False,
-    ) -> dict[str, Any]:
+    ) -> Scores:
         gold, predicted = _decoded(references, "references"), _decoded(predictions, "predictions")
         symmetric = [symmetric] if isinstance(symmetric, str) else symmetric
         return match(gold, predicted, symmetric=symmetric, strict=strict).scores(intervals)

@@ -1,14 +1,35 @@
-"""What went wrong, pair by pair: the report's errors and its confusion matrix."""
+"""What went wrong, pair by pair, for the report."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from enum import StrEnum
 
-from .alignment import AlignedRecord, Claim
+from hf_relx.data.record import Span
+from hf_relx.data.scores import Cause
+from hf_relx.evaluation.alignment import AlignedRecord, Claim
+from hf_relx.evaluation.misses import causes_of_misses
+from hf_relx.evaluation.scorer import Matching
 
-MAX_MATRIX_TYPES = 40
+
+class Kind(StrEnum):
+    MISSED = "missed"
+    NOT_IN_GOLD = "not in gold"
+    WRONG_TYPE = "wrong type"
+    WRONG_DIRECTION = "wrong direction"
+    # These arise only under the strict protocol.
+    MISSED_MENTION = "missed mention"
+    WRONG_MENTION = "wrong mention"
+    WRONG_ENTITY_TYPE = "wrong entity type"
+    SENTENCE_BREAK = "sentence break"
+
+
+_KIND_OF_CAUSE: dict[Cause | None, Kind] = {
+    "missed_mention": Kind.MISSED_MENTION,
+    "wrong_entity_type": Kind.WRONG_ENTITY_TYPE,
+    "sentence_break": Kind.SENTENCE_BREAK,
+}
 
 
 @dataclass
@@ -18,6 +39,7 @@ class Mistake:
     record: AlignedRecord
     gold: Claim | None
     predicted: Claim | None
+    kind: Kind
 
     @property
     def claims(self) -> list[Claim]:
@@ -26,69 +48,62 @@ class Mistake:
 
     @property
     def score(self) -> float | None:
-        return self.record.predicted_claims[self.predicted].get("score") if self.predicted else None
-
-    @property
-    def kind(self) -> str:
-        if not (self.gold and self.predicted):
-            return "missed" if self.gold else "not in gold"
-        if self.gold.type != self.predicted.type:
-            return "wrong type"
-        return "wrong entity type" if self.gold.head == self.predicted.head else "wrong direction"
+        return self.record.predicted_claims[self.predicted] if self.predicted else None
 
 
-def find_mistakes(records: Sequence[AlignedRecord]) -> list[Mistake]:
+def find_mistakes(matching: Matching) -> list[Mistake]:
     """Every mistake, most confident first. Those without a score come last, in the order of the records."""
-    mistakes = [mistake for record in records for mistake in _mistakes_in(record)]
+    mistakes = []
+    for record in matching.records:
+        causes = causes_of_misses(record, matching.max_sentence_gap) if matching.strict else {}
+        for gold, predicted in _paired_errors(record):
+            kind = _KIND_OF_CAUSE.get(causes.get(gold)) if gold else None
+            mistakes.append(Mistake(record, gold, predicted, kind or _kind(record, gold, predicted)))
     return sorted(mistakes, key=lambda mistake: math.inf if mistake.score is None else -mistake.score)
 
 
 def spread(mistakes: Sequence[Mistake], limit: int) -> list[Mistake]:
     """At most `limit`, in their order. Types and kinds take turns, so that common ones crowd out no rare one."""
-    taken: Counter[tuple[str, str]] = Counter()
+    taken: Counter[tuple[str, Kind]] = Counter()
     turns = []
     for mistake in mistakes:
         group = mistake.claims[0].type, mistake.kind
         turns.append(taken[group])
         taken[group] += 1
-    return [mistakes[index] for index in sorted(sorted(range(len(turns)), key=turns.__getitem__)[:limit])]
+    by_turn = sorted(range(len(mistakes)), key=lambda index: turns[index])
+    return [mistakes[index] for index in sorted(by_turn[:limit])]
 
 
-def confusion_matrix(mistakes: Sequence[Mistake], per_type: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """Gold types by predicted types. Rare types past MAX_MATRIX_TYPES share the last label.
-
-    After the labels come a row and a column for no relation, then a column for the right type on the wrong arguments.
-    """
-    by_frequency = sorted(per_type, key=lambda name: -per_type[name]["gold"] - per_type[name]["predicted"])
-    labels = sorted(by_frequency[:MAX_MATRIX_TYPES])
-    position = dict.fromkeys(per_type, len(labels)) | {name: index for index, name in enumerate(labels)}
-    if rare := len(per_type) - len(labels):
-        labels.append(f"({rare:,} rarer)")
-    nothing = len(labels)
-    rows = [[0] * (nothing + 2) for _ in range(nothing + 1)]
-    for name, row in per_type.items():
-        rows[position[name]][position[name]] += row["correct"]
-    for mistake in mistakes:
-        gold, predicted = (position[claim.type] if claim else nothing for claim in (mistake.gold, mistake.predicted))
-        rows[gold][-1 if mistake.kind in ("wrong direction", "wrong entity type") else predicted] += 1
-    return {"labels": labels, "rows": rows, "mistyped": any(item.kind == "wrong entity type" for item in mistakes)}
+def _kind(record: AlignedRecord, gold: Claim | None, predicted: Claim | None) -> Kind:
+    if not predicted:
+        return Kind.MISSED
+    mentions = [predicted.head, predicted.tail]
+    if record.strict and not record.gold_mentions.issuperset(mentions):
+        spans_are_right = all(mention.span in record.gold_spans for mention in mentions)
+        return Kind.WRONG_ENTITY_TYPE if spans_are_right else Kind.WRONG_MENTION
+    if not gold:
+        return Kind.NOT_IN_GOLD
+    return Kind.WRONG_DIRECTION if gold.type == predicted.type else Kind.WRONG_TYPE
 
 
-def _mistakes_in(record: AlignedRecord) -> Iterator[Mistake]:
-    missed = defaultdict(list)
+def _paired_errors(record: AlignedRecord) -> Iterator[tuple[Claim | None, Claim | None]]:
+    """Each missed claim and each wrong prediction once, as (gold, predicted), together if they share their spans."""
+    missed: defaultdict[tuple[tuple[Span, Span], str], list[Claim]] = defaultdict(list)
     for claim in record.gold_claims:
         if claim not in record.predicted_claims:
             missed[claim.pair, claim.type].append(claim)
     # A wrong prediction stands for a miss of its own type if there is one, and only then for any miss on its pair.
-    unexplained = defaultdict(list)
+    unpaired: defaultdict[tuple[Span, Span], list[Claim]] = defaultdict(list)
     for claim in record.predicted_claims:
         if claim in record.gold_claims:
             continue
         if same_type := missed[claim.pair, claim.type]:
-            yield Mistake(record, same_type.pop(), claim)
+            yield same_type.pop(), claim
         else:
-            unexplained[claim.pair].append(claim)
+            unpaired[claim.pair].append(claim)
     for (pair, _), claims in missed.items():
         for claim in claims:
-            yield Mistake(record, claim, unexplained[pair].pop() if unexplained[pair] else None)
-    yield from (Mistake(record, None, claim) for claims in unexplained.values() for claim in claims)
+            yield claim, unpaired[pair].pop() if unpaired[pair] else None
+    for claims in unpaired.values():
+        for claim in claims:
+            yield None, claim

@@ -1,36 +1,69 @@
 """One self-contained HTML page of scores, plots and errors."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
 from hf_relx.data.atomic import replacing
-from hf_relx.data.record import Record
-
-from .alignment import Claim, span_of
-from .calibration import reliability_bins, threshold_curve
-from .excerpts import excerpt
-from .mistakes import Mistake, confusion_matrix, find_mistakes, spread
-from .scorer import Matching, mean_scores
-from .tables import FIGURE_NAMES, percent
-
-Explain = Callable[[Record, int, int], list[tuple[int, int, float]]]
+from hf_relx.data.scores import CAUSE_NAMES, FIGURE_NAMES, Counts, Scores, percent
+from hf_relx.evaluation.calibration import Judged, ReliabilityBin, reliability_bins, threshold_curve
+from hf_relx.evaluation.confusion import ConfusionMatrix, confusion_matrix
+from hf_relx.evaluation.listing import Explain, ListedError, listed_error
+from hf_relx.evaluation.mistakes import find_mistakes, spread
+from hf_relx.evaluation.scorer import Matching, mean_scores
 
 MAX_LISTED_ERRORS = 500
 MAX_CURVE_POINTS = 400
-MAX_QUOTED_CHARACTERS = 80
 
 
-def write_report(path: Path, matchings: Mapping[str, Matching], *, title: str, explain: Explain | None = None) -> None:
-    """Write the page, with a section for each split.
+@dataclass
+class _Section:
+    """One split, scored one way."""
+
+    title: str
+    scores: Scores
+    records: int
+    documents: int
+    matrix: ConfusionMatrix
+    curve: list[tuple[float, float]]
+    bins: list[ReliabilityBin]
+    errors: list[ListedError]
+    error_count: int
+
+    @property
+    def error_types(self) -> Counter[str]:
+        return Counter(name for error in self.errors for name in error.types)
+
+    @property
+    def error_kinds(self) -> Counter[str]:
+        return Counter(error.kind for error in self.errors)
+
+
+def write_report(
+    path: Path,
+    matchings: Mapping[str, Matching],
+    *,
+    title: str,
+    explain: Explain | None = None,
+    end_to_end: Mapping[str, Matching] | None = None,
+) -> None:
+    """Write the page, with a section for each split. `end_to_end` adds the splits as scored from raw text.
 
     `explain(predicted_record, head, tail)` gives (start, end, weight) spans, where a positive weight pushed toward
     the model's decision for that pair. It is called only for the errors that the page lists.
     """
-    splits = {name: _split(matching, explain) for name, matching in matchings.items()}
+    settings = {", with gold mentions": matchings, ", from raw text": end_to_end} if end_to_end else {"": matchings}
+    sections: list[_Section] = []
+    means = {}
+    for setting, splits in settings.items():
+        by_split = {name: _section(name + setting, matching, explain) for name, matching in splits.items()}
+        sections += by_split.values()
+        if len(by_split) > 1:
+            scores = {name: section.scores for name, section in by_split.items()}
+            means[f"Mean of the splits{setting}"] = mean_scores(scores)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -39,73 +72,33 @@ def write_report(path: Path, matchings: Mapping[str, Matching], *, title: str, e
         lstrip_blocks=True,
     )
     environment.filters.update(percent=percent, thousands="{:,}".format)
-    overall = mean_scores({name: split["scores"] for name, split in splits.items()})
     page = environment.get_template("report.html.jinja").render(
-        title=title, splits=splits, overall=overall, figure_names=FIGURE_NAMES
+        title=title, sections=sections, means=means, figure_names=FIGURE_NAMES, cause_names=CAUSE_NAMES
     )
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8")
 
 
-def _split(matching: Matching, explain: Explain | None) -> dict[str, Any]:
+def _section(title: str, matching: Matching, explain: Explain | None) -> _Section:
     scores, judged = matching.scores(intervals=True), matching.judged_predictions()
-    mistakes = find_mistakes(matching.records)
-    errors = [_error(mistake, explain) for mistake in spread(mistakes, MAX_LISTED_ERRORS)]
-    return {
-        "scores": scores,
-        "records": len(matching.records),
-        "documents": len(matching.counts.documents),
-        "matrix": confusion_matrix(mistakes, scores["per_type"]),
-        "curve": _precision_recall(judged, scores["counts"]),
-        "bins": reliability_bins(judged) if "calibration_error" in scores else [],
-        "errors": errors,
-        "error_count": len(mistakes),
-        "error_types": Counter(name for error in errors for name in error["types"]),
-        "error_kinds": Counter(error["kind"] for error in errors),
-    }
+    mistakes = find_mistakes(matching)
+    return _Section(
+        title=title,
+        scores=scores,
+        records=len(matching.records),
+        documents=len(matching.tally.documents),
+        matrix=confusion_matrix(mistakes, scores["per_type"]),
+        curve=_precision_recall(judged, scores["counts"]),
+        bins=reliability_bins(judged) if "calibration_error" in scores else [],
+        errors=[listed_error(mistake, explain) for mistake in spread(mistakes, MAX_LISTED_ERRORS)],
+        error_count=len(mistakes),
+    )
 
 
-def _precision_recall(judged: list[tuple[float, bool]], counts: dict[str, int]) -> list[tuple[float, float]]:
+def _precision_recall(judged: Judged, counts: Counts) -> list[tuple[float, float]]:
     """(recall, precision) by rising threshold, or nothing unless every prediction has a score."""
     if not judged or len(judged) < counts["predicted"]:
         return []
-    curve = [(correct / max(counts["gold"], 1), correct / kept) for _, kept, correct in threshold_curve(judged)]
-    return [*curve[:: len(curve) // MAX_CURVE_POINTS + 1], curve[-1]]
-
-
-def _error(mistake: Mistake, explain: Explain | None) -> dict[str, Any]:
-    record, marked = mistake.record, mistake.claims[0]
-    weights = []
-    if explain and record.predicted and (indexes := _predicted_indexes(mistake, record.predicted)):
-        weights = explain(record.predicted, *indexes)
-    pieces = excerpt(record.gold, marked.head, marked.tail, weights)
-    sides = {"model": mistake.predicted, "gold": mistake.gold}
-    return {
-        "id": str(record.gold["id"]),
-        "kind": mistake.kind,
-        "score": mistake.score,
-        "types": {claim.type for claim in mistake.claims},
-        "claims": {side: _quoted(claim, record.gold["text"]) for side, claim in sides.items() if claim},
-        "pieces": pieces,
-        "heaviest": max(abs(piece.weight) for piece in pieces),
-    }
-
-
-def _predicted_indexes(mistake: Mistake, predicted: Record) -> tuple[int, int] | None:
-    """The pair as the model saw it. It never saw a mention that its tagger missed, or a mention with itself."""
-    if mistake.predicted:
-        relation = mistake.record.predicted_claims[mistake.predicted]
-        return relation["head"], relation["tail"]
-    claim = mistake.claims[0]
-    spans = [span_of(entity) for entity in predicted["entities"]]
-    if claim.head == claim.tail or claim.head not in spans or claim.tail not in spans:
-        return None
-    return spans.index(claim.head), spans.index(claim.tail)
-
-
-def _quoted(claim: Claim, text: str) -> dict[str, str]:
-    quoted = {"type": claim.type}
-    for role, (start, end), entity_type in zip(("head", "tail"), claim[:2], claim.entity_types, strict=True):
-        words = text[start : min(end, start + MAX_QUOTED_CHARACTERS)] + "…" * (end - start > MAX_QUOTED_CHARACTERS)
-        quoted[role] = f"{words} ({entity_type})" if entity_type else words
-    return quoted
+    curve = [(point.correct / max(counts["gold"], 1), point.correct / point.kept) for point in threshold_curve(judged)]
+    step = len(curve) // MAX_CURVE_POINTS + 1
+    return [*curve[::step], curve[-1]]

@@ -1,20 +1,31 @@
 """The one scorer, behind training, the commands, the report and the `evaluate` metric."""
 
-import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
-from typing import Any
+from typing import cast
 
-from hf_relx.data.labels import means_no_relation
-from hf_relx.data.record import Record
+from hf_relx.data.record import Record, document_of
+from hf_relx.data.scores import (
+    CAUSE_NAMES,
+    FIGURE_NAMES,
+    BoundaryScores,
+    Cause,
+    Headline,
+    Intervals,
+    MentionScores,
+    Scores,
+)
+from hf_relx.evaluation.alignment import AlignedRecord, align, flagged_symmetric
+from hf_relx.evaluation.calibration import expected_calibration_error
+from hf_relx.evaluation.joining import join
+from hf_relx.evaluation.misses import causes_of_misses
+from hf_relx.evaluation.protocol import protocol_phrases
+from hf_relx.evaluation.tally import Answers, Tally, central_intervals
 
-from .alignment import AlignedRecord, align, flagged_symmetric, join, span_of
-from .calibration import expected_calibration_error
-from .counts import HEADLINE, KINDS, Counts, central_intervals, headline, precision_recall_f1
-
-logger = logging.getLogger(__name__)
+UNTYPED = "(untyped)"
 
 
 @dataclass
@@ -23,39 +34,50 @@ class Matching:
 
     records: list[AlignedRecord]
     protocol: str
+    symmetric: Collection[str]
+    strict: bool
+    max_sentence_gap: int
 
     @cached_property
-    def counts(self) -> Counts:
-        return Counts(self.records)
+    def tally(self) -> Tally:
+        return _relation_tally(self.records)
 
-    def scores(self, intervals: bool = False) -> dict[str, Any]:
-        """Figures from 0 to 1, ready for JSON. `intervals` is empty for one document, which cannot be resampled."""
-        table = self.counts.table()
-        columns = zip(self.counts.types, precision_recall_f1(table).T.tolist(), table.T.tolist(), strict=True)
-        scores: dict[str, Any] = {
-            **headline(table),
-            "counts": dict(zip(KINDS, table.sum(axis=1).tolist(), strict=True)),
-            "per_type": {
-                name: dict(zip(("precision", "recall", "f1", *KINDS), figures + counts, strict=True))
-                for name, figures, counts in columns
-            },
+    def scores(self, intervals: bool = False) -> Scores:
+        """Figures from 0 to 1, ready for JSON. `intervals` adds a bootstrap over the documents."""
+        scores: Scores = {
+            **self.tally.headline(),
+            "counts": self.tally.counts(),
+            "per_type": self.tally.per_type(),
             "protocol": self.protocol,
         }
         judged = self.judged_predictions()
         if judged and len(judged) == scores["counts"]["predicted"] and all(0 <= score <= 1 for score, _ in judged):
             scores["calibration_error"] = expected_calibration_error(judged)
         if intervals:
-            scores["intervals"] = central_intervals(self.counts.resampled()) if self.counts.can_resample else {}
+            scores["intervals"] = central_intervals(self.tally.resampled())
+        if self.strict:
+            untyped = [
+                align(item.gold, item.predicted, symmetric=self.symmetric, strict=False) for item in self.records
+            ]
+            scores["mentions"] = _mention_scores(self.records, untyped, intervals)
+            scores["boundaries"] = _boundary_scores(untyped, intervals)
+            scores["misses"] = self._misses()
         return scores
 
     def judged_predictions(self) -> list[tuple[float, bool]]:
         """The score of each counted prediction that has one, and whether it is right."""
         return [
-            (float(relation["score"]), claim in item.gold_claims)
-            for item in self.records
-            for claim, relation in item.predicted_claims.items()
-            if "score" in relation
+            (float(score), claim in record.gold_claims)
+            for record in self.records
+            for claim, score in record.predicted_claims.items()
+            if score is not None
         ]
+
+    def _misses(self) -> dict[Cause, int]:
+        counts: Counter[Cause] = Counter()
+        for record in self.records:
+            counts.update(causes_of_misses(record, self.max_sentence_gap).values())
+        return {cause: counts[cause] for cause in CAUSE_NAMES}
 
 
 def match(
@@ -65,62 +87,86 @@ def match(
     symmetric: Collection[str] = (),
     strict: bool = False,
     protocol: Sequence[str] = (),
+    max_sentence_gap: int = 0,
 ) -> Matching:
-    """Line up normalised records for scoring.
+    """Line up normalised records, which hold no negative label, for scoring.
 
-    A type is symmetric if `symmetric` names it or either side flags it. `strict` also asks for both entity types,
-    for mentions that a tagger found. The phrases of `protocol` end the protocol that every score states.
+    A type is symmetric if `symmetric` names it or either side flags it. `strict` is for mentions that were found from
+    raw text: it asks for both entity types too, and scores the mentions. `max_sentence_gap` is how many sentences apart
+    the system could relate mentions. The phrases of `protocol` end the protocol that every score states.
     """
     joined = join(gold, predicted)
-    both_sides = [record for pair in joined for record in pair if record]
-    symmetric = {*symmetric, *flagged_symmetric(both_sides)}
-    records = [align(ours, theirs, symmetric=symmetric, strict=strict) for ours, theirs in joined]
-    phrases = [_mention_phrase(records, strict), *_relation_phrases(records, symmetric)]
-    types = {relation["type"] for record in both_sides for relation in record["relations"]}
-    if negative := ", ".join(map(repr, sorted(filter(means_no_relation, types)))):
-        logger.warning("Not scored, since it means no relation: %s. Rename a type that is a real relation.", negative)
-        phrases.append(f"read as no relation: {negative}")
-    return Matching(records, "; ".join([*phrases, *protocol]))
+    symmetric = {*symmetric, *flagged_symmetric(record for pair in joined for record in pair if record)}
+    records = [align(*pair, symmetric=symmetric, strict=strict) for pair in joined]
+    phrases = [*protocol_phrases(records, symmetric, strict), *protocol]
+    return Matching(records, "; ".join(phrases), symmetric, strict, max_sentence_gap)
 
 
-def mean_scores(by_split: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
-    """One split's scores as they are, or the plain mean of several with each under `splits`."""
-    if len(by_split) == 1:
-        return next(iter(by_split.values()))
-    return {
-        **{name: fmean(scores[name] for scores in by_split.values()) for name in HEADLINE},
+def mean_scores(by_split: Mapping[str, Scores]) -> Scores:
+    """One split's scores as they are, or the plain mean of several with each under `splits`. Misses are summed."""
+    splits = list(by_split.values())
+    if len(splits) == 1:
+        return splits[0]
+    mean: Scores = {
+        **cast(Headline, _means(splits, FIGURE_NAMES)),
         "protocol": f"plain mean of {', '.join(by_split)}, each under its own protocol",
         "splits": dict(by_split),
     }
+    if all("mentions" in scores for scores in splits):
+        mentions = _means([scores["mentions"] for scores in splits], ["precision", "recall", "f1", "untyped_f1"])
+        boundaries = _means([scores["boundaries"] for scores in splits], ["precision", "recall", "micro_f1"])
+        mean["mentions"] = cast(MentionScores, mentions)
+        mean["boundaries"] = cast(BoundaryScores, boundaries)
+        mean["misses"] = {cause: sum(scores["misses"][cause] for scores in splits) for cause in CAUSE_NAMES}
+    if all("end_to_end" in scores for scores in splits):
+        mean["end_to_end"] = mean_scores({name: scores["end_to_end"] for name, scores in by_split.items()})
+    return mean
 
 
-def _mention_phrase(records: list[AlignedRecord], strict: bool) -> str:
-    if strict:
-        if all(entity.get("type") for item in records for entity in item.gold["entities"]):
-            return "strict end-to-end (spans, entity types and relation all right)"
-        return "strict end-to-end (spans and relation right, and entity types where gold has them)"
-    foreign = sum(
-        len(set(map(span_of, item.predicted["entities"])) - set(map(span_of, item.gold["entities"])))
-        for item in records
-        if item.predicted and item.predicted["entities"] != item.gold["entities"]
+def _means(rows: Sequence[Mapping[str, object]], figures: Iterable[str]) -> dict[str, float]:
+    return {name: fmean(cast(float, row[name]) for row in rows) for name in figures}
+
+
+def _relation_tally(records: Sequence[AlignedRecord]) -> Tally:
+    return Tally([Answers(document_of(item.gold), item.gold_claims, item.predicted_claims) for item in records])
+
+
+def _mention_tally(records: Sequence[AlignedRecord]) -> Tally:
+    return Tally([Answers(document_of(item.gold), item.gold_mentions, item.predicted_mentions) for item in records])
+
+
+def _mention_scores(typed: Sequence[AlignedRecord], untyped: Sequence[AlignedRecord], intervals: bool) -> MentionScores:
+    tally, span_tally = _mention_tally(typed), _mention_tally(untyped)
+    figures = tally.headline()
+    # Where gold has no types at all, the types of wrong mentions would make a table of zeros.
+    has_types = any(mention.type for record in typed for mention in record.gold_mentions)
+    per_type = tally.per_type() if has_types else span_tally.per_type()
+    scores = MentionScores(
+        precision=figures["precision"],
+        recall=figures["recall"],
+        f1=figures["micro_f1"],
+        untyped_f1=span_tally.headline()["micro_f1"],
+        counts=tally.counts(),
+        per_type={name or UNTYPED: row for name, row in per_type.items()},
     )
-    return (
-        f"exact spans, entity types ignored (predicted mentions not in gold: {foreign:,})"
-        if foreign
-        else "gold mentions"
+    if intervals:
+        scores["intervals"] = _micro_intervals(tally, f1_name="f1")
+    return scores
+
+
+def _boundary_scores(untyped: Sequence[AlignedRecord], intervals: bool) -> BoundaryScores:
+    tally = _relation_tally(untyped)
+    figures = tally.headline()
+    scores = BoundaryScores(
+        precision=figures["precision"], recall=figures["recall"], micro_f1=figures["micro_f1"], counts=tally.counts()
     )
+    if intervals:
+        scores["intervals"] = _micro_intervals(tally, f1_name="micro_f1")
+    return scores
 
 
-def _relation_phrases(records: list[AlignedRecord], symmetric: set[str]) -> Iterator[str]:
-    yield "direction counts"
-    yield f"symmetric types counted once: {', '.join(sorted(symmetric))}" if symmetric else "no symmetric types"
-    if limited := sum("pairs" in item.gold for item in records):
-        where = "" if limited == len(records) else f" in {limited:,} of {len(records):,} records"
-        ignored = sum(item.unjudged_predictions for item in records)
-        yield f"judged pairs only{where} (predictions on other pairs ignored: {ignored:,})"
-    else:
-        yield "all pairs"
-    yield "'no relation' earns nothing"
-    yield "macro over the types in gold"
-    if unanswered := sum(item.predicted is None for item in records):
-        yield f"no prediction for {unanswered:,} of {len(records):,} records, whose relations count as misses"
+def _micro_intervals(tally: Tally, f1_name: str) -> Intervals:
+    intervals = central_intervals(tally.resampled())
+    if not intervals:
+        return {}
+    return {"precision": intervals["precision"], "recall": intervals["recall"], f1_name: intervals["micro_f1"]}

@@ -25,7 +25,7 @@ def right_on(numbers, size):
 def test_the_table_crosses_right_and_wrong_on_the_gold_relations(compare):
     systems = right_on(range(10), 10), right_on({0, 1, 2}, 10), right_on({0, 3, 4, 5}, 10)
     text = compare(*systems)
-    assert re.search(r"B right +B wrong\nA right +1 +2\nA wrong +3 +4\n", text)
+    assert re.search(r"B right +B wrong\W+A right +1 +2\s+A wrong +3 +4\s", text)
     assert "3 by A alone, 2 by B alone, 4 by both" in text
     assert re.search(r"micro-F1 +30.00 +40.00 +\+10.00 +-\d.*includes zero", text, re.DOTALL)
 

@@ -1,14 +1,15 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hf_relx.evaluation.mistakes import MAX_MATRIX_TYPES, confusion_matrix, find_mistakes, spread
+from hf_relx.evaluation.confusion import MAX_MATRIX_TYPES, confusion_matrix
+from hf_relx.evaluation.mistakes import find_mistakes, spread
 from hf_relx.evaluation.scorer import match
 from tests.evaluation.records import record
 
 
 def analyse(gold, predicted, **options):
     matching = match([gold], [predicted], **options)
-    mistakes = find_mistakes(matching.records)
+    mistakes = find_mistakes(matching)
     return mistakes, confusion_matrix(mistakes, matching.scores()["per_type"])
 
 
@@ -23,12 +24,23 @@ def test_mistakes_are_named_ranked_and_tabulated():
         "missed",
         "missed",
     ]
-    assert (matrix["labels"], matrix["rows"]) == (["at", "met"], [[1, 1, 2, 0], [0, 0, 0, 1], [0, 1, 0, 0]])
+    assert matrix.columns == ["at", "met", "(no relation)", "(wrong direction)"]
+    assert matrix.counts == [[1, 1, 2, 0], [0, 0, 0, 1], [0, 1, 0, 0]]
 
 
 def test_a_strict_match_names_a_wrong_entity_type():
     (mistake,), _ = analyse(record((0, 1, "met")), record((0, 1, "met"), types=["LOC"]), strict=True)
     assert mistake.kind == "wrong entity type"
+
+
+def test_a_strict_match_keeps_mention_errors_and_breaks_apart_from_the_classifiers():
+    gold = record((0, 1, "met"), (0, 2, "met"))
+    predicted = record((0, 1, "met", 0.5), spans=[(0, 3), (8, 15), (16, 18)], sentences=[[0, 15], [16, 27]])
+    mistakes, matrix = analyse(gold, predicted, strict=True)
+    assert [mistake.kind for mistake in mistakes] == ["wrong mention", "missed mention", "sentence break"]
+    assert matrix.rows == ["met", "(no relation)", "(mention error)"]
+    assert matrix.columns == [*matrix.rows, "(sentence break)"]
+    assert matrix.counts == [[0, 0, 1, 1], [0, 0, 0, 0], [1, 0, 0, 0]]
 
 
 def test_a_bounded_list_keeps_rare_types_and_misses():
@@ -39,8 +51,8 @@ def test_a_bounded_list_keeps_rare_types_and_misses():
 
 def test_the_matrix_stays_small_with_many_types():
     _, matrix = analyse(record(*[(0, 1, f"type {number}") for number in range(500)]), record())
-    assert len(matrix["labels"]) == MAX_MATRIX_TYPES + 1
-    assert sum(map(sum, matrix["rows"])) == 500
+    assert matrix.rows[MAX_MATRIX_TYPES:] == ["(460 rarer)", "(no relation)"]
+    assert sum(map(sum, matrix.counts)) == 500
 
 
 triples = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2), st.sampled_from("abc")), max_size=12)

@@ -1,13 +1,9 @@
-import json
-import os
-import shutil
-import subprocess
-
 import pytest
 from lxml import html
 
 from hf_relx.evaluation import report
 from hf_relx.evaluation.scorer import match
+from tests.browser import needs_chromium, result_in_browser
 from tests.evaluation.records import SPANS, record
 
 MARKUP = '"><script>document.title="ran"</script><img src=x> &amp; {{ 7 }}'
@@ -38,12 +34,27 @@ def test_the_page_holds_scores_plots_and_ranked_errors_and_loads_nothing(path):
     assert not page.xpath("//*[@src or @href]")
 
 
+def test_the_page_shows_both_figures_and_names_mention_errors(path):
+    found = record((0, 1, "met", 0.9), id="a", spans=[(0, 3), (8, 15)])
+    raw = match(GOLD[:1], [found], strict=True)
+    page = written(path, {"test": match(GOLD[:1], GOLD[:1])}, end_to_end={"test": raw})
+    assert page.xpath("//h2/text()") == ["test, with gold mentions", "test, from raw text"]
+    assert page.xpath("//dt[.='micro-F1']/../dd/text()") == ["100.00", "0.00"]
+    assert page.xpath("//dt[.='mention F1']/../dd/text()") == ["33.33"]
+    assert page.xpath("//li/@data-kind") == ["wrong mention", "missed mention", "missed mention"]
+    assert [" ".join(note.text_content().split()) for note in page.find_class("mention-error")] == [
+        "Where the model has Bob and (PER), gold has Bob (PER).",
+        "Where gold has Bob (PER), the model has Bob and (PER).",
+        "Where gold has Pike (ORG), the model has no mention.",
+    ]
+
+
 def test_users_text_labels_and_ids_stay_text(path):
     hostile = record((0, 1, MARKUP), id=MARKUP, text=f"Ida met {MARKUP}", spans=[(0, 3), (8, 8 + len(MARKUP))])
     page = written(path, dict.fromkeys([MARKUP, "b"], match([hostile], [], protocol=[MARKUP])), title=MARKUP)
     assert len(page.xpath("//script")) == 1
     assert not page.xpath("//img")
-    for place in ("//title", "//h1", "//nav/a", "//th[@scope]", "//mark[@class='tail']", "//*[@class='id']"):
+    for place in ("//title", "//h1", "//nav//a", "//th[@scope]", "//mark[@class='tail']", "//*[@class='id']"):
         assert page.xpath(f"string({place})") == MARKUP
 
 
@@ -81,7 +92,7 @@ def test_a_failure_keeps_the_earlier_report(path):
     assert [(file, file.read_text()) for file in path.parent.iterdir()] == [(path, "earlier")]
 
 
-DRIVER = """<script>
+DRIVER = """
 const [errors, otherSplit] = document.querySelectorAll(".errors");
 const visible = list => [...list.querySelectorAll("li")].filter(li => li.offsetHeight).map(li => li.dataset.kind);
 function choose(name, label) {
@@ -90,23 +101,15 @@ function choose(name, label) {
   select.dispatchEvent(new Event("change", {bubbles: true}));
   return [visible(errors), errors.querySelector("output").value, visible(otherSplit).length];
 }
-document.body.dataset.seen = JSON.stringify(
-  [choose("type", "at"), choose("type", "met"), choose("kind", "missed"), choose("type", '">'), document.title]
-);
-</script>"""
+return [choose("type", "at"), choose("type", "met"), choose("kind", "missed"), choose("type", '">'), document.title];
+"""
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
-def test_the_filters_work_in_a_browser(path, tmp_path):
+@needs_chromium
+def test_the_filters_work_in_a_browser(path):
     matching = match([*GOLD, record((0, 1, MARKUP))], PREDICTED)
     written(path, {"test_a": matching, "test_b": matching})
-    path.write_bytes(path.read_bytes() + DRIVER.encode())
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
-    command = ["chromium", *flags.split(), "--disable-component-update", f"--user-data-dir={tmp_path / 'profile'}"]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        command.append("--no-sandbox")
-    dumped = subprocess.run([*command, "--dump-dom", path.as_uri()], capture_output=True, check=True, timeout=120)
-    assert json.loads(html.fromstring(dumped.stdout).body.get("data-seen")) == [
+    assert result_in_browser(path, DRIVER) == [
         [["wrong direction", "wrong type"], "2", 4],
         [["wrong type", "missed"], "2", 4],
         [["missed"], "1", 4],

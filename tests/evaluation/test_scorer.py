@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hf_relx.cli.score_tables import print_scores
 from hf_relx.data.errors import InputError
 from hf_relx.evaluation.scorer import match, mean_scores
-from hf_relx.evaluation.tables import format_scores
 from tests.evaluation.records import SPANS, record, relation
 
 
@@ -86,17 +86,8 @@ def test_further_labels_both_directions_and_self_relations_all_count_in_recall()
     assert counts(gold, record((0, 1, "met"))) == (4, 1, 1)
 
 
-@pytest.mark.parametrize("label", ["None", "no_relation", "NA", "n/a", "No Relation", "NO-REL", "Other", "<none>", "O"])
-def test_a_negative_label_written_as_a_type_is_never_credited(label, caplog):
-    both = [(0, 2, label), (1, 2, label)]
-    scores = match([record((0, 1, "met"), *both)], [record((0, 1, label), *both)]).scores()
-    assert scores["counts"] == {"gold": 1, "predicted": 0, "correct": 0}
-    assert repr(label) in scores["protocol"]
-    assert repr(label) in caplog.text
-
-
-@pytest.mark.parametrize("label", ["OTHER-AFF", "negative_regulation", "per:other_family", "Na+", "a b/c.(d)", "関係"])
-def test_any_other_string_is_a_relation_type(label):
+@pytest.mark.parametrize("label", ["Other", "negative", "0", "a b/c.(d)", "関係"])
+def test_any_string_is_a_relation_type(label):
     assert counts(record((0, 1, label)), record((0, 1, label))) == (1, 1, 1)
 
 
@@ -108,7 +99,7 @@ def test_unjudged_pairs_are_not_negatives():
 
 
 def test_a_pair_with_a_gold_label_is_judged_even_if_it_is_not_listed():
-    gold = record((0, 1, "met"), (0, 2, "met"), (0, 3, "NA"), pairs=[])
+    gold = record((0, 1, "met"), (0, 2, "met"), pairs=[[0, 3]])
     assert counts(gold, record((0, 1, "met"), (2, 0, "met"), (0, 3, "at"), (1, 2, "met"))) == (2, 3, 1)
 
 
@@ -130,10 +121,11 @@ def test_every_score_states_its_protocol():
 
 
 @pytest.mark.parametrize("gold", [[], [record(text="", spans=[])], [record(), record(id="r2")]])
-def test_nothing_to_find_scores_zero(gold):
+def test_nothing_to_find_scores_zero(gold, capsys):
     scores = match(gold, gold).scores(intervals=True)
     assert scores["micro_f1"] == scores["macro_f1"] == 0
-    assert "micro-F1" in format_scores(json.loads(json.dumps(scores, allow_nan=False)))
+    print_scores(json.loads(json.dumps(scores, allow_nan=False)))
+    assert "micro-F1" in capsys.readouterr().out
 
 
 def half_found(size, document=lambda number: number):
@@ -154,12 +146,13 @@ def test_intervals_resample_whole_documents():
     assert match(*half_found(4, lambda number: "one")).scores(intervals=True)["intervals"] == {}
 
 
-def test_several_splits_are_reported_each_and_as_a_plain_mean():
+def test_several_splits_are_reported_each_and_as_a_plain_mean(capsys):
     large, small = match(*half_found(10)).scores(intervals=True), match(*[[record((0, 1, "a\x1b[2J"))]] * 2).scores()
     assert mean_scores({"test": large}) == large
     mean = mean_scores({"test_a": large, "test_b": small})
     assert (mean["recall"], mean["splits"]) == (0.75, {"test_a": large, "test_b": small})
-    text = format_scores(mean)
+    print_scores(mean)
+    text = capsys.readouterr().out
     assert re.search(r"== test_a ==.*95% interval.*== test_b ==.*== mean ==.*recall +75.00", text, re.DOTALL)
     assert "\x1b" not in text
 
@@ -182,7 +175,8 @@ def semeval_answers(path):
     for line in path.read_text().splitlines():
         number, label = line.split()
         name, _, direction = label.partition("(")
-        yield record((1, 0, name) if direction == "e2,e1)" else (0, 1, name), id=number, pairs=[[0, 1]])
+        relations = [] if name == "Other" else [(1, 0, name) if direction == "e2,e1)" else (0, 1, name)]
+        yield record(*relations, id=number, pairs=[[0, 1]])
 
 
 @pytest.mark.parametrize("case", [1, 2, 3, 5])
