@@ -2,8 +2,8 @@
 
 import sys
 
-from hf_relx.corpora.ldc.ace2005 import OPTIONS, Ace2005
+from hf_relx.corpora.ldc.ace2005 import Ace2005
 from hf_relx.corpora.ldc.export import main
 
 if __name__ == "__main__":
-    sys.exit(main(Ace2005, OPTIONS))
+    sys.exit(main(Ace2005))

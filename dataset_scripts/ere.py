@@ -2,8 +2,8 @@
 
 import sys
 
-from hf_relx.corpora.ldc.ere import OPTIONS, Ere
+from hf_relx.corpora.ldc.ere import Ere
 from hf_relx.corpora.ldc.export import main
 
 if __name__ == "__main__":
-    sys.exit(main(Ere, OPTIONS))
+    sys.exit(main(Ere))

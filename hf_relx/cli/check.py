@@ -4,58 +4,54 @@ import argparse
 import io
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hf_relx.cli.corpus_arguments import add_corpus, add_symmetric, reader_options
-from hf_relx.corpora.checked import refuse_unknown_symmetric
+from hf_relx.cli.tables import print_table, printable
 from hf_relx.corpora.corpus import open_corpus
-from hf_relx.corpora.inspection import Inspection, SplitCounts
+from hf_relx.corpora.inspection import SplitCounts, by_kind, inspect
 
-WARNINGS_SHOWN = 20
+SHOWN_OF_A_KIND = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus(parser)
     add_symmetric(parser)
-    parser.add_argument("--all", action="store_true", help=f"show more than {WARNINGS_SHOWN} warnings of a kind")
+    parser.add_argument("--all", action="store_true", help=f"show more than {SHOWN_OF_A_KIND} findings of a kind")
 
 
 def run(arguments: argparse.Namespace) -> int:
     corpus = open_corpus(arguments.corpus, reader_options(arguments))
-    corpus.symmetric = [*corpus.symmetric, *arguments.symmetric]
-    found = Inspection(corpus)
-    if not found.errors:
-        types = {name for counts in found.counts.values() for name in counts.relation_types}
-        refuse_unknown_symmetric(arguments.symmetric, types.union(corpus.relation_types))
+    found = inspect(corpus, arguments.symmetric)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The report quotes the user's text, which the terminal's encoding may lack.
         sys.stdout.reconfigure(errors="backslashreplace")
-    print(*_table(found.counts), sep="\n")
-    _section("Notes", found.notes)
-    for kind, lines in found.warnings.items():
-        _section(f"Warning: {kind}", lines, None if arguments.all else WARNINGS_SHOWN)
-    _section("Errors", found.errors)
+    print_table(["", *found.counts], _count_rows(list(found.counts.values())))
+    shown = None if arguments.all else SHOWN_OF_A_KIND
+    _print_section("Notes", [found.notes], None)
+    for kind, findings in found.warnings.items():
+        _print_section(f"Warning: {kind}", [findings], shown)
+    _print_section("Errors", by_kind(found.errors), shown)
     print(f"\n{corpus.name}: errors {len(found.errors):,}, warnings {sum(map(len, found.warnings.values())):,}")
     return 1 if found.errors else 0
 
 
-def _section(title: str, lines: list[str], shown: int | None = None) -> None:
-    if lines:
-        print(f"\n{title} ({len(lines):,})", *lines[:shown], sep="\n  ")
-    if shown is not None and len(lines) > shown:
-        print(f"  and {len(lines) - shown:,} more; --all shows them")
+def _print_section(title: str, kinds: Sequence[Sequence[object]], shown: int | None) -> None:
+    if total := sum(map(len, kinds)):
+        print(f"\n{title} ({total:,})")
+    for findings in kinds:
+        for finding in findings[:shown]:
+            print(f"  {printable(str(finding))}")
+        if shown is not None and len(findings) > shown:
+            print(f"  and {len(findings) - shown:,} more of this kind; --all shows them")
 
 
-def _table(counts: dict[str, SplitCounts]) -> Iterator[str]:
-    rows = [["", *counts], ["records", *(f"{split.records:,}" for split in counts.values())]]
+def _count_rows(splits: list[SplitCounts]) -> Iterator[list[str]]:
+    yield ["records", *(f"{split.records:,}" for split in splits)]
     for title, counters in (
-        ("mentions", [split.entity_types for split in counts.values()]),
-        ("relations", [split.relation_types for split in counts.values()]),
+        ("mentions", [split.entity_types for split in splits]),
+        ("relations", [split.relation_types for split in splits]),
     ):
-        rows.append([title, *(f"{counter.total():,}" for counter in counters)])
+        yield [title, *(f"{counter.total():,}" for counter in counters)]
         for name, _ in sum(counters, Counter[str]()).most_common():
-            shown = name if name == name.strip() and name.isprintable() else repr(name)
-            rows.append([f"  {shown or '(no type)'}", *(f"{counter[name]:,}" for counter in counters)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for first, *numbers in rows:
-        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])])
+            yield [f"  {name or '(no type)'}", *(f"{counter[name]:,}" for counter in counters)]

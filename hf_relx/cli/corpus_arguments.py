@@ -1,32 +1,40 @@
 """The arguments that every command that reads a corpus has."""
 
 import argparse
-from typing import Any
 
-import yaml
-
+from hf_relx.cli.assignments import parse_reader_options
 from hf_relx.corpora.corpus import FORMATS
-from hf_relx.data.errors import InputError
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
-    """Add CORPUS and --reader_options."""
+    """Add CORPUS, --reader_options, --skip_invalid and --negative_labels."""
     parser.add_argument(
         "corpus",
         metavar="CORPUS",
         help=f"[NAME=][FORMAT:]PATH, a file, a folder or a Hub dataset id; the formats are {', '.join(FORMATS)}",
     )
-    add_reader_options(parser)
-
-
-def add_reader_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reader_options",
         nargs="+",
         action="extend",
         default=[],
         metavar="KEY=VALUE",
-        help="options of the corpus's format, with values as in YAML: event_arguments=true 'negative_labels=[NA]'",
+        help="options of the corpus's format, with values as in YAML: event_arguments=true unlisted_pairs=unrelated",
+    )
+    add_label_arguments(parser)
+
+
+def add_label_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add --skip_invalid and --negative_labels, which is None when absent and [] when given with no label."""
+    parser.add_argument(
+        "--skip_invalid", action="store_true", help="leave out and count invalid annotations, and do not stop at them"
+    )
+    parser.add_argument(
+        "--negative_labels",
+        nargs="*",
+        action="extend",
+        metavar="LABEL",
+        help="labels that mean no relation, such as Other; with no label, Other, negative, 0 and the like are real",
     )
 
 
@@ -36,18 +44,11 @@ def add_symmetric(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def reader_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    options = {}
-    for assignment in arguments.reader_options:
-        key, equals, value = assignment.partition("=")
-        if not key or not equals:
-            raise InputError(f"--reader_options takes KEY=VALUE, not {assignment!r}")
-        options[key] = reader_value(key, value)
+def reader_options(arguments: argparse.Namespace) -> dict[str, object]:
+    """The reader options that were given, by any of the flags above."""
+    options = parse_reader_options(getattr(arguments, "reader_options", []))
+    if arguments.skip_invalid:
+        options["skip_invalid"] = True
+    if arguments.negative_labels is not None:
+        options["negative_labels"] = arguments.negative_labels
     return options
-
-
-def reader_value(key: str, text: str) -> Any:
-    try:
-        return yaml.safe_load(text)
-    except (yaml.YAMLError, ValueError, RecursionError):
-        raise InputError(f"--reader_options: the value of {key} is not YAML: {text!r}") from None

@@ -1,89 +1,121 @@
 """Open a corpus in any format. reader.py says what a format's module provides."""
 
-import importlib
-import io
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import Any
 
+from hf_relx.corpora.checked import Placed, checked_records
+from hf_relx.corpora.labelling import Labels, mark_symmetric
+from hf_relx.corpora.merging import with_unlisted_pairs_unrelated, with_whole_judgements
+from hf_relx.corpora.options import ReaderOptions, read_options, saved_options
+from hf_relx.corpora.paths import own_name, stem_of, suffix_of, walk
+from hf_relx.corpora.reader import Source
+from hf_relx.corpora.report import Report
+from hf_relx.corpora.spec import Spec, parse_spec
+from hf_relx.corpora.splits import canonical_split, in_split_order
 from hf_relx.data.errors import InputError
 from hf_relx.data.record import Record
 
-from .checked import checked_records, mark_symmetric
-from .reader import Report, Source
-from .spec import parse_spec
-from .splits import canonical_split, in_split_order, own_name
-
 logger = logging.getLogger(__name__)
 
+# Only the reader that is used is imported.
 FORMATS = {
-    "jsonl": "hf_relx.corpora.jsonl",
-    "semeval2010": "hf_relx.corpora.semeval2010",
-    "spert": "hf_relx.corpora.spert",
-    "dygie": "hf_relx.corpora.dygie",
-    "brat": "hf_relx.corpora.brat",
-    "label-studio": "hf_relx.corpora.label_studio",
-    "doccano": "hf_relx.corpora.doccano",
-    "csv": "hf_relx.corpora.csv_pairs",
-    "text": "hf_relx.corpora.text",
-    "ace2005": "hf_relx.corpora.ldc.ace2005",
-    "ere": "hf_relx.corpora.ldc.ere",
+    "jsonl": "formats.jsonl",
+    "csv": "formats.csv_pairs",
+    "triples": "formats.triples",
+    "text": "formats.text",
+    "brat": "formats.brat",
+    "label-studio": "formats.label_studio",
+    "doccano": "formats.doccano",
+    "prodigy": "formats.prodigy",
+    "semeval2010": "formats.semeval2010",
+    "tacred": "formats.tacred",
+    "opennre": "formats.opennre",
+    "spert": "formats.spert",
+    "dygie": "formats.dygie",
+    "docred": "formats.docred",
+    "ace2005": "ldc.ace2005",
+    "ere": "ldc.ere",
 }
-# These describe one copy of the data, so a model must not carry them over to the next file that it reads.
-_UNSAVED_OPTIONS = {"encoding", "offset_unit", "config", "revision"}
 
 
 class Corpus:
     """Named splits of records, read from their files afresh each time they are asked for."""
 
-    def __init__(self, name: str, format: str, options: dict[str, Any], paths: list[Path], source: Source) -> None:
-        self.name = name
-        self.format = format
-        self.options = {key: value for key, value in options.items() if key not in _UNSAVED_OPTIONS}
-        self.paths = [*paths, *source.other_paths]
+    def __init__(self, spec: Spec, options: ReaderOptions, source: Source, *, widens_prediction: bool) -> None:
+        self.name = spec.name or (own_name(spec.path) if spec.path.is_dir() else _file_name(spec)) or "corpus"
+        self.format = spec.format
+        self.paths: list[Path] = [spec.path, *source.other_paths] if spec.exists else []
         self.splits = in_split_order(source.splits)
-        self.relation_types = source.relation_types
-        self.symmetric = source.symmetric
-        self.protocol = source.protocol
         self.warnings = source.warnings
+        # False for plain text.
+        self.annotated = source.annotated
+        # What a model saves, and gives back as `saved`.
+        self.options = saved_options(options) | source.detected
+        self.negative_labels = options.negative_labels
+        self.skip_invalid = options.skip_invalid
+        self._labels = Labels(options.negative_labels)
+        self.relation_types = self._labels.real_types(source.relation_types)
+        self.symmetric = self._labels.real_types(source.symmetric)
         self._source = source
-        self._reported: set[str] = set()
+        self._unlisted_are_unrelated = options.unlisted_pairs == "unrelated"
+        self._widens_prediction = widens_prediction
+        self._reports: dict[str, Report] = {}
 
-    def records(self, split: str, *, untagged: bool = False) -> Iterator[Record]:
-        report = Report()
-        for _, record in self.placed_records(split, report, untagged=untagged):
+    @property
+    def protocol(self) -> list[str]:
+        """Short phrases on how the labels and candidates came about, in the splits that have been read."""
+        phrases = list(self._source.protocol)
+        if self._unlisted_are_unrelated:
+            phrases.append("unlisted pairs count as unrelated")
+        if self._labels.found_negative:
+            phrases.append(f"read as no relation: {', '.join(sorted(self._labels.found_negative))}")
+        for split in in_split_order(self._reports):
+            if skipped := self._reports[split].describe_skipped():
+                phrases.append(f"{skipped} left out of {split} by skip_invalid")
+        return phrases
+
+    def records(self, split: str, *, for_prediction: bool = False) -> Iterator[Record]:
+        """A split's records, with no negative label and one spelling of each type.
+
+        With `for_prediction` the labels are left as they are, and a record whose file gives no mentions has no
+        `entities`.
+        """
+        report = Report(for_prediction=for_prediction, skip_invalid=self.skip_invalid)
+        for _, record in self.placed_records(split, report):
             yield record
-        if split not in self._reported:
-            self._reported.add(split)
-            for what, count in report.omissions.items():
-                logger.warning("%s, %s: left out %s %s", self.name, split, f"{count:,}", what)
-            for what, count in report.notes.items():
-                logger.warning("%s, %s: %s %s", self.name, split, f"{count:,}", what)
+        if (split := self._own_name_of(split)) not in self._reports:
+            for note in report.notes():
+                logger.warning("%s, %s: %s", self.name, split, note)
             if report.doubts:
                 logger.warning("%s (`hf-relx check` lists %d in all)", report.doubts[0], len(report.doubts))
+        self._reports[split] = report
 
-    def placed_records(self, split: str, report: Report, *, untagged: bool = False) -> Iterator[tuple[str, Record]]:
-        """Each record with the place it came from; problems and omissions go to `report`."""
-        if (read := self._source.splits.get(canonical_split(split))) is None:
-            raise self._no_such_split(split)
+    def placed_records(self, split: str, report: Report) -> Iterator[Placed]:
+        """Each record with the place it came from. What there is to say about them goes to `report`."""
         symmetric = set(self.symmetric)
-        # Several test splits are predicted into one file.
-        prefix = f"{split}-" if split.startswith("test_") else ""
-        for place, record in checked_records(read(report), report, untagged=untagged, id_prefix=prefix):
+        for place, record in self._unsettled_records(self._own_name_of(split), report):
+            if not report.for_prediction:
+                record = self._labels.settled(record, place, report)
             if symmetric:
-                report.left_out("repeats of a symmetric relation", mark_symmetric(record, symmetric))
+                mark_symmetric(record, symmetric, report)
             yield place, record
+
+    def prefer_spellings(self, relation_types: Collection[str], entity_types: Collection[str] = ()) -> None:
+        """Spell labels as these are, such as a model's, wherever they differ only in case or spacing."""
+        self._labels.relation_spellings.prefer(relation_types)
+        self._labels.entity_spellings.prefer(entity_types)
+        self.relation_types = self._labels.real_types(self.relation_types)
+        self.symmetric = self._labels.real_types(self.symmetric)
 
     def default_splits(self, requested: str | None = None) -> list[str]:
         """What `predict` and `evaluate` read: the requested split, else the only one, else the test splits."""
         tests = [split for split in self.splits if split == "test" or split.startswith("test_")]
         if requested is not None:
-            if (split := canonical_split(requested)) in self.splits:
-                return [split]
-            if split == "test" and tests:
+            if canonical_split(requested) == "test" and "test" not in tests and tests:
                 return tests
-            raise self._no_such_split(requested)
+            return [self._own_name_of(requested)]
         if len(self.splits) == 1:
             return list(self.splits)
         if not tests:
@@ -91,54 +123,62 @@ class Corpus:
         logger.info("%s has the splits %s; reading %s", self.name, ", ".join(self.splits), ", ".join(tests))
         return tests
 
-    def _no_such_split(self, split: str) -> InputError:
-        return InputError(f"{self.name} has no split '{split}'; it has {', '.join(self.splits)}")
+    def _unsettled_records(self, split: str, report: Report) -> Iterable[Placed]:
+        # Several test splits are predicted into one file.
+        prefix = f"{split}-" if split.startswith("test_") else ""
+        placed = checked_records(self._source.splits[split](report), report, id_prefix=prefix)
+        if self._unlisted_are_unrelated and (self._widens_prediction or not report.for_prediction):
+            return with_unlisted_pairs_unrelated(placed, report)
+        return with_whole_judgements(placed, report) if self._source.one_label_an_item else placed
+
+    def _own_name_of(self, split: str) -> str:
+        for name in (split, canonical_split(split)):
+            if name in self.splits:
+                return name
+        raise InputError(f"{self.name} has no split '{split}'; it has {', '.join(self.splits)}")
 
 
 def open_corpus(
-    spec: str, options: Mapping[str, Any] | None = None, *, saved: Mapping[str, Any] | None = None
+    spec: str, options: Mapping[str, object] | None = None, *, saved: Mapping[str, object] | None = None
 ) -> Corpus:
     """Open `[NAME=][FORMAT:]PATH`, where PATH is a file, a folder or a Hub dataset id.
 
-    `saved` holds the options that a model was trained with; `options` override them.
+    `saved` holds the options that a model was trained with, and `options` override them.
     """
-    parsed = parse_spec(str(spec), list(FORMATS))
-    if parsed.exists:
-        reader = importlib.import_module(FORMATS[parsed.format])
-        resolved = _resolve_options(parsed.format, reader.OPTIONS, {**(saved or {}), **(options or {})})
-        source, paths = reader.open_source(parsed.path, resolved), [parsed.path]
-        name = own_name(parsed.path) if parsed.path.is_dir() else parsed.path.stem
-    elif parsed.may_be_hub_id:
-        from . import tables
-
-        resolved = _resolve_options("a Hub dataset", tables.HUB_OPTIONS, options or {})
-        source, paths, name = tables.open_hub(parsed.location, parsed.format, resolved), [], parsed.path.name
-    else:
+    parsed, given = parse_spec(str(spec), FORMATS), options or {}
+    if not parsed.exists and not parsed.may_be_hub_id:
         raise InputError(f"{parsed.location or repr(spec)}: no such file or folder")
-    corpus = Corpus(parsed.name or name or "corpus", parsed.format, resolved, paths, source)
+    if parsed.exists and not _holds_parquet(parsed):
+        reader = import_module(f"hf_relx.corpora.{FORMATS[parsed.format]}")
+        resolved = read_options(reader.Options, parsed.format, given, saved)
+        source = reader.open_source(parsed.path, resolved)
+    else:
+        # It imports `datasets`, which takes seconds.
+        from hf_relx.corpora.formats import tables
+
+        if parsed.exists:
+            resolved = read_options(ReaderOptions, parsed.format, given, saved)
+            source = tables.open_parquet(parsed.path, parsed.format, resolved)
+        else:
+            resolved = read_options(tables.HubOptions, "a Hub dataset", given, saved)
+            source = tables.open_hub(parsed.location, parsed.format, resolved)
+    # Whoever lists pairs to predict means those pairs, however the model's training data was read.
+    corpus = Corpus(parsed, resolved, source, widens_prediction=given.get("unlisted_pairs") == "unrelated")
     for warning in corpus.warnings:
         logger.warning("%s: %s", corpus.name, warning)
     return corpus
 
 
 def format_of(spec: str) -> str:
-    return parse_spec(str(spec), list(FORMATS)).format
+    return parse_spec(str(spec), FORMATS).format
 
 
-def _resolve_options(reader: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    options = dict(defaults)
-    for key, value in given.items():
-        if key not in defaults:
-            known = f"its options are {', '.join(defaults)}" if defaults else "it takes none"
-            raise InputError(f"{reader} has no reader option '{key}'; {known}")
-        default = defaults[key]
-        if isinstance(default, list) and isinstance(value, str | tuple):
-            value = [value] if isinstance(value, str) else list(value)
-        if default is not None and value is not None and type(value) is not type(default):
-            raise InputError(f"the reader option '{key}' takes a value like {default!r}, not {value!r}")
-        options[key] = default if value is None else value
-    try:
-        io.TextIOWrapper(io.BytesIO(), encoding=options.get("encoding", "utf-8"))
-    except (LookupError, ValueError):
-        raise InputError(f"there is no text encoding {options['encoding']!r}") from None
-    return options
+def _file_name(spec: Spec) -> str:
+    return stem_of(spec.path) if spec.exists else spec.path.name
+
+
+def _holds_parquet(spec: Spec) -> bool:
+    if spec.format not in ("jsonl", "spert", "semeval2010"):
+        return False
+    suffixes = set(map(suffix_of, walk(spec.path) if spec.path.is_dir() else [spec.path]))
+    return ".parquet" in suffixes and (spec.format != "jsonl" or suffixes.isdisjoint({".jsonl", ".ndjson"}))

@@ -1,24 +1,21 @@
-"""Read text and JSON from files, within the limits."""
+"""Read text from files, gzipped or not. The limits count what a file expands to."""
 
-import json
-import reprlib
-from collections.abc import Iterator
+import gzip
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
-from hf_relx.data.normalize import MAX_NESTING
-
-from .reader import Fault, Item, Report
+from hf_relx.corpora.paths import is_gzipped
+from hf_relx.corpora.report import Fault
 
 MAX_LINE_CHARACTERS = 50_000_000
 MAX_FILE_CHARACTERS = 100_000_000
 DEFAULT_ENCODING = "utf-8-sig"
 
-_KINDS = {dict: "an object", list: "a list", str: "a string", int: "an integer", bool: "true or false"}
-_REQUIRED = object()
+GZIP_DAMAGE = (gzip.BadGzipFile, zlib.error, EOFError)
+_ENCODING_ADVICE = "save the file as UTF-8 (brat, csv and text also take a reader option such as encoding={})"
 
 
 def read_text(path: Path, *, limit: int = MAX_FILE_CHARACTERS, encoding: str = DEFAULT_ENCODING) -> str:
@@ -31,83 +28,46 @@ def read_text(path: Path, *, limit: int = MAX_FILE_CHARACTERS, encoding: str = D
     return text
 
 
+def read_opening(path: Path, characters: int = 20_000) -> str:
+    """The start of a file, whatever bytes it holds, for telling what kind of file it is."""
+    with _opened(path, DEFAULT_ENCODING) as file:
+        return file.read(characters)
+
+
 def read_lines(path: Path, *, encoding: str = DEFAULT_ENCODING) -> Iterator[tuple[int, str]]:
     """Each line's number and its text, with its line end."""
+    return whole_lines(read_pieces(path, encoding=encoding))
+
+
+def read_pieces(path: Path, *, encoding: str = DEFAULT_ENCODING) -> Iterator[tuple[int, str]]:
+    """As `read_lines`, but a line past the limit comes in several pieces."""
+    number = 1
     with _opened(path, encoding) as file:
-        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), ""), start=1):
-            if len(line) > MAX_LINE_CHARACTERS:
-                raise Fault(
-                    f"line {number} is longer than the limit of {MAX_LINE_CHARACTERS:,} characters; "
-                    "write one record a line"
-                )
-            _refuse_undecoded(line, number, encoding)
-            yield number, line
+        while piece := file.readline(MAX_LINE_CHARACTERS + 1):
+            _refuse_undecoded(piece, number, encoding)
+            yield number, piece
+            if piece[-1] in "\r\n":
+                number += 1
 
 
-def json_items(path: Path, report: Report) -> Iterator[Item]:
-    """The lines of a JSON Lines file, streamed, or the items of a file that is one JSON list."""
-    lines = ((number, line) for number, line in read_lines(path) if not line.isspace())
-    if (first := next(lines, None)) is None:
-        return
-    if first[1].lstrip().startswith("[") or first[1].strip() == "{":
-        value = parse_json(_joined(chain([first], lines)), whole_file=True)
-        for number, item in enumerate(value if isinstance(value, list) else [value], start=1):
-            yield f"{path}, item {number}", item
-        return
-    for number, line in chain([first], lines):
-        place = f"{path}, line {number}"
-        try:
-            # Files joined with `cat` have a byte-order mark wherever one of them began.
-            yield place, parse_json(line.lstrip("\ufeff"))
-        except Fault as fault:
-            report.problem(place, str(fault))
-
-
-def parse_json(text: str, *, whole_file: bool = False) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}" if whole_file else f"column {error.pos + 1}"
-        raise Fault(f"not valid JSON at {where}: {error.msg.removesuffix(' at')}") from None
-    except RecursionError:
-        raise Fault(f"its JSON nests deeper than the limit of {MAX_NESTING} levels") from None
-    except ValueError:
-        raise Fault("not usable JSON: a number has thousands of digits") from None
-
-
-def field(item: Any, name: str, *kinds: type, default: Any = _REQUIRED) -> Any:
-    """A field of a foreign JSON object, checked to be of one of `kinds`. Null equals absent."""
-    if not isinstance(item, dict):
-        raise Fault(f"expected an object with '{name}', not {reprlib.repr(item)}")
-    value = item.get(name)
-    if value is None:
-        if default is _REQUIRED:
-            raise Fault(f"'{name}' is missing from an object with the fields {reprlib.repr(list(item))}")
-        return default
-    if type(value) not in kinds:
-        raise Fault(f"'{name}' must be {' or '.join(_KINDS[kind] for kind in kinds)}, not {reprlib.repr(value)}")
-    return value
-
-
-def _joined(lines: Iterator[tuple[int, str]]) -> str:
-    """The whole text, without opening the file again: it may be a pipe."""
-    parts, size, previous = [], 0, 0
-    for number, line in lines:
-        parts.append("\n" * (number - previous - 1) + line)
-        size, previous = size + len(line), number
-        if size > MAX_FILE_CHARACTERS:
-            raise Fault(f"one JSON value is longer than the limit of {MAX_FILE_CHARACTERS:,} characters; split it")
-    return "".join(parts)
+def whole_lines(pieces: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for number, line in pieces:
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise Fault(f"line {number} is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+        yield number, line
 
 
 @contextmanager
 def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
+    opener = gzip.open if is_gzipped(path) else open
     try:
         # Bad bytes are let through as surrogates only so that the message can name their line.
-        with path.open(encoding=encoding, errors="surrogateescape", newline="") as file:
+        with opener(path, "rt", encoding=encoding, errors="surrogateescape", newline="") as file:
             yield file
     except UnicodeError as error:
         raise Fault(f"the file is not {encoding} text: {error}") from None
+    except GZIP_DAMAGE as error:
+        raise Fault(f"the file is not a whole gzip file: {error}") from None
 
 
 def _refuse_undecoded(text: str, first_line: int, encoding: str) -> None:
@@ -115,7 +75,9 @@ def _refuse_undecoded(text: str, first_line: int, encoding: str) -> None:
         text.encode()
     except UnicodeEncodeError as error:
         line = first_line + text.count("\n", 0, error.start)
-        raise Fault(
-            f"line {line} is not {encoding.removesuffix('-sig').upper()} text; save the file as UTF-8 "
-            "(brat, csv and text also take the reader option encoding=cp1252, encoding=utf-16 and so on)"
-        ) from None
+        name = encoding.removesuffix("-sig").upper()
+        raise Fault(f"line {line} is not {name} text; {_ENCODING_ADVICE.format('cp1252 or encoding=utf-16')}") from None
+    # UTF-16 with no byte-order mark is often valid UTF-8. Text taken from a PDF has a stray NUL, but far fewer.
+    if "\0" in text and text.count("\0") > max(2, len(text) // 50):
+        line = first_line + text.count("\n", 0, text.index("\0"))
+        raise Fault(f"line {line} is full of NUL characters, as UTF-16 is; {_ENCODING_ADVICE.format('utf-16-le')}")

@@ -1,26 +1,29 @@
 """Everything that is wrong or doubtful in a corpus, for `hf-relx check`."""
 
-import hashlib
+import re
 import reprlib
+import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import Any
 
+from hf_relx.corpora.checked import Placed
+from hf_relx.corpora.conflicts import DUPLICATES, clashes_between, describe_relation, repeats_within
+from hf_relx.corpora.corpus import Corpus
+from hf_relx.corpora.labelling import refuse_unknown_symmetric
+from hf_relx.corpora.overlap import records_sharing_text
+from hf_relx.corpora.report import Finding, Report
 from hf_relx.data.errors import InputError
-from hf_relx.data.labels import label_key, means_no_relation
-from hf_relx.data.record import Record
+from hf_relx.data.record import relation_key
 from hf_relx.text.reach import out_of_reach
 
-from .corpus import Corpus
-from .overlap import records_sharing_text
-from .reader import Report
-
 RARE_BELOW = 10
+# Below this share of unrelated pairs among the listed ones, a model learns to relate everything.
+FEW_UNRELATED_SHARE = 0.05
 
-_Span = tuple[int, int]
-_Label = tuple[str, _Span | None]
+# What differs between two findings of one kind: a quotation, a list, or a word with a digit or a dot in it.
+_PARTICULARS = re.compile(r"""'.*'|".*"|\[.*\]|\{.*\}|\S*[\d./\\]\S*""")
 
 
 @dataclass
@@ -30,152 +33,143 @@ class SplitCounts:
     relation_types: Counter[str] = field(default_factory=Counter)
 
 
+@dataclass
 class Inspection:
-    """Errors stop other commands. Warnings, grouped by kind, do not, but cost accuracy or honesty."""
+    """Errors stop other commands. Warnings, grouped by kind, do not, but they cost accuracy or honesty."""
 
-    def __init__(self, corpus: Corpus) -> None:
-        self.errors: list[str] = []
-        self.warnings: dict[str, list[str]] = defaultdict(list)
-        self.notes: list[str] = list(corpus.warnings)
-        self.counts = {split: SplitCounts() for split in corpus.splits}
-        self._first_use: dict[str, dict[str, str]] = {"entity": {}, "relation": {}}
-        placed = {split: self._read(corpus, split) for split in corpus.splits}
-        self._check_labels()
-        self._check_shared_text(placed)
+    counts: dict[str, SplitCounts] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    warnings: dict[str, list[Finding]] = field(default_factory=dict)
+    errors: list[Finding] = field(default_factory=list)
 
-    def _read(self, corpus: Corpus, split: str) -> list[tuple[str, Record]]:
-        report, counts = Report(collect=True), self.counts[split]
-        placed: list[tuple[str, Record]] = []
-        try:
-            # extend() keeps what came before a fault that ends the reading.
-            placed.extend(corpus.placed_records(split, report))
-        except InputError as error:
-            report.problems.append(str(error))
-        self.errors += report.problems
-        if not placed and not report.problems:
-            self.errors.append(f"{split}: it holds no record")
-        if report.doubts:
-            self.warnings["Doubtful input"] += report.doubts
-        self.notes += [f"{split}: left out {count:,} {what}" for what, count in report.omissions.items()]
-        self.notes += [f"{split}: {count:,} {what}" for what, count in report.notes.items()]
-        counts.records = len(placed)
-        for place, record in placed:
-            for kind, items, counter in (
-                ("entity", record["entities"], counts.entity_types),
-                ("relation", record["relations"], counts.relation_types),
-            ):
-                for item in items:
-                    counter[item.get("type", "")] += 1
-                    self._first_use[kind].setdefault(item.get("type", ""), place)
-            self._check_record(place, record, corpus.symmetric)
-        self._check_equal_texts(placed)
-        return placed
+    def warn(self, kind: str, *findings: Finding) -> None:
+        if findings:
+            self.warnings.setdefault(kind, []).extend(findings)
 
-    def _check_record(self, place: str, record: Record, symmetric: list[str]) -> None:
-        mentions = Counter((entity["start"], entity["end"], entity.get("type")) for entity in record["entities"])
-        for (start, end, _), count in mentions.items():
-            if count > 1:
-                self._warn("Duplicates", place, f"the mention {_quoted(record, (start, end))} is there {count} times")
-        by_pair: dict[frozenset[int], dict[_Label, dict[str, Any]]] = defaultdict(dict)
-        for relation in record["relations"]:
-            labels = by_pair[frozenset((relation["head"], relation["tail"]))]
-            if (label := _label(record, relation)) in labels:
-                self._warn("Duplicates", place, f"{_described(record, relation)} is repeated")
-            elif labels:
-                other = _described(record, next(iter(labels.values())))
-                self._warn("Conflicting labels", place, f"{_described(record, relation)}, but also {other}")
-            labels[label] = relation
+
+def inspect(corpus: Corpus, symmetric: Sequence[str] = ()) -> Inspection:
+    corpus.symmetric = [*corpus.symmetric, *symmetric]
+    found = Inspection(notes=list(corpus.warnings))
+    splits = {split: _read(corpus, split, found) for split in corpus.splits}
+    for split, placed in splits.items():
+        found.counts[split] = _count(placed)
+        _check_records(placed, corpus.symmetric, found)
+        if corpus.annotated and placed:
+            _check_annotated(split, found)
+    everything = [item for placed in splits.values() for item in placed]
+    _check_both_directions(everything, found)
+    if "train" in splits:
+        _check_rare_labels(everything, found)
+        _check_unrelated_pairs(splits["train"], found)
+    _check_shared_text(splits, found)
+    if not found.errors:
+        types = {name for counts in found.counts.values() for name in counts.relation_types}
+        refuse_unknown_symmetric(symmetric, types.union(corpus.relation_types))
+    return found
+
+
+def by_kind(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Group the findings whose causes differ only in what they quote and count."""
+    kinds = defaultdict(list)
+    for finding in findings:
+        kinds[_PARTICULARS.sub("", finding.cause)[:40]].append(finding)
+    return list(kinds.values())
+
+
+def _read(corpus: Corpus, split: str, found: Inspection) -> list[Placed]:
+    report = Report(collect=True, skip_invalid=corpus.skip_invalid)
+    placed = list(corpus.placed_records(split, report))
+    found.errors += report.errors
+    if not placed and not report.errors:
+        found.errors.append(Finding(split, "it holds no record"))
+    found.warn("Doubtful input", *report.doubts)
+    for unit, findings in report.skipped_findings.items():
+        found.warn(f"Invalid {unit}s that were left out", *findings)
+    found.notes += [f"{split}: {note}" for note in report.notes()]
+    return placed
+
+
+def _count(placed: list[Placed]) -> SplitCounts:
+    counts = SplitCounts(records=len(placed))
+    for _, record in placed:
+        counts.entity_types.update(entity.get("type", "") for entity in record["entities"])
+        counts.relation_types.update(relation["type"] for relation in record["relations"])
+    return counts
+
+
+def _check_records(placed: list[Placed], symmetric: list[str], found: Inspection) -> None:
+    for place, record in placed:
+        found.warn(DUPLICATES, *repeats_within(place, record))
         try:
             unreached = out_of_reach([record], symmetric)
         except InputError as error:
-            self.errors.append(f"{place}: {error}")
-            return
-        for reason, found in unreached.items():
-            for _, relation in found:
-                self._warn(f"Relations out of reach: {reason}", place, _described(record, relation))
-
-    def _check_equal_texts(self, placed: list[tuple[str, Record]]) -> None:
-        """Two records may share a text and judge different pairs in it; only a pair that both judge can clash."""
-        first_with: dict[tuple[str, bytes], str] = {}
-        judged: dict[tuple[str, frozenset[_Span]], tuple[str, set[_Label]]] = {}
-        complete: dict[str, tuple[str, dict[frozenset[_Span], set[_Label]]]] = {}
-        copies = Counter(record["text"] for _, record in placed)
-        for place, record in placed:
-            if copies[text := record["text"]] == 1:
-                continue
-            content = repr([record.get(name) for name in ("entities", "relations", "pairs")])
-            if (key := (text, hashlib.sha256(content.encode()).digest())) in first_with:
-                self._warn("Duplicates", place, f"the same text and labels as {first_with[key]}")
-                continue
-            first_with[key] = place
-            judgements = _judgements(record)
-            if "pairs" not in record:
-                # With no `pairs`, a missing relation is a judgement too.
-                first, earlier_judgements = complete.setdefault(text, (place, judgements))
-                if earlier_judgements != judgements:
-                    self._warn("Conflicting labels", place, f"the same text has other relations at {first}")
-                    continue
-            for pair, labels in judgements.items():
-                first, earlier = judged.setdefault((text, pair), (place, labels))
-                if earlier != labels:
-                    mentions = " and ".join(_quoted(record, span) for span in sorted(pair))
-                    self._warn("Conflicting labels", place, f"{mentions} are labelled otherwise at {first}")
-
-    def _check_labels(self) -> None:
-        for kind, places in self._first_use.items():
-            spellings: dict[str, str] = {}
-            for name, place in places.items():
-                if name and (first := spellings.setdefault(label_key(name), name)) != name:
-                    cause = f"the {kind} type {name!r} is {first!r} at {places[first]}"
-                    self._warn("Labels that differ only in case or spacing", place, cause)
-        learnt = self.counts["train"].relation_types if "train" in self.counts else None
-        for name, place in self._first_use["relation"].items():
-            if means_no_relation(name):
-                cause = f"{name!r} is trained and scored as no relation; rename it if it is a real type"
-                self._warn("Labels that seem to mean no relation", place, cause)
-            if learnt is not None and learnt[name] < RARE_BELOW:
-                self._warn(
-                    "Rare labels",
-                    place,
-                    f"{name!r} has {learnt[name]} of the {RARE_BELOW} or more training examples that it needs",
-                )
-
-    def _check_shared_text(self, placed: dict[str, list[tuple[str, Record]]]) -> None:
-        for (earlier, held), (later, items) in combinations(placed.items(), 2):
-            records, others = [record for _, record in items], [record for _, record in held]
-            shared = set(map(id, records_sharing_text(records, others)))
-            texts = {record["text"] for record in others if record["text"].strip()}
-            for place, record in items:
-                if id(record) in shared or record["text"] in texts:
-                    self._warn(f"Text in both {earlier} and {later}", place, reprlib.repr(record["text"]))
-
-    def _warn(self, kind: str, place: str, cause: str) -> None:
-        self.warnings[kind].append(f"{place}: {cause}")
+            found.errors.append(Finding(place, str(error)))
+            continue
+        for reason, missed in unreached.items():
+            findings = (Finding(place, describe_relation(record, relation)) for _, relation in missed)
+            found.warn(f"Relations out of reach: {reason}", *findings)
+    for kind, finding in clashes_between(placed):
+        found.warn(kind, finding)
 
 
-def _span(record: Record, entity: int) -> _Span:
-    return record["entities"][entity]["start"], record["entities"][entity]["end"]
+def _check_annotated(split: str, found: Inspection) -> None:
+    counts = found.counts[split]
+    if not counts.relation_types:
+        lacking = "relations" if counts.entity_types else "mentions and no relations"
+        found.warn("Nothing to learn or score", Finding(split, f"its {counts.records:,} records have no {lacking}"))
 
 
-def _label(record: Record, relation: dict[str, Any]) -> _Label:
-    return relation["type"], None if relation.get("symmetric") else _span(record, relation["head"])
+def _check_both_directions(placed: list[Placed], found: Inspection) -> None:
+    directed: Counter[str] = Counter()
+    both_ways: dict[str, list[str]] = defaultdict(list)
+    for place, record in placed:
+        keys = {relation_key(relation) for relation in record["relations"] if not relation.get("symmetric")}
+        for name, head, tail in keys:
+            directed[name] += 1
+            if head != tail and (name, tail, head) in keys:
+                both_ways[name].append(place)
+    for name, places in sorted(both_ways.items()):
+        if 2 * len(places) >= directed[name]:
+            cause = (
+                f"{len(places):,} of the {directed[name]:,} {name!r} relations are marked in both directions; "
+                f"if the type has no direction, pass --symmetric {shlex.quote(name)}"
+            )
+            found.warn("Types that seem symmetric", Finding(places[0], cause))
 
 
-def _judgements(record: Record) -> dict[frozenset[_Span], set[_Label]]:
-    def spans(pair: Iterable[int]) -> frozenset[_Span]:
-        return frozenset(_span(record, entity) for entity in pair)
-
-    labels: dict[frozenset[_Span], set[_Label]] = {spans(pair): set() for pair in record.get("pairs", ())}
-    for relation in record["relations"]:
-        labels.setdefault(spans((relation["head"], relation["tail"])), set()).add(_label(record, relation))
-    return labels
-
-
-def _quoted(record: Record, span: _Span) -> str:
-    start, end = span
-    return f"{reprlib.repr(record['text'][start : min(end, start + 200)])} at {start}"
+def _check_rare_labels(placed: list[Placed], found: Inspection) -> None:
+    first_use: dict[str, str] = {}
+    for place, record in placed:
+        for relation in record["relations"]:
+            first_use.setdefault(relation["type"], place)
+    learnt = found.counts["train"].relation_types
+    for name, place in first_use.items():
+        if learnt[name] < RARE_BELOW:
+            cause = f"{name!r} has {learnt[name]} of the {RARE_BELOW} or more training examples that it needs"
+            found.warn("Rare labels", Finding(place, cause))
 
 
-def _described(record: Record, relation: dict[str, Any]) -> str:
-    head, tail = (_quoted(record, _span(record, relation[side])) for side in ("head", "tail"))
-    return f"{relation['type']}({head}, {tail})"
+def _check_unrelated_pairs(train: list[Placed], found: Inspection) -> None:
+    if not all("pairs" in record for _, record in train):
+        return
+    listed = unrelated = 0
+    for _, record in train:
+        pairs = set(map(frozenset, record["pairs"]))
+        listed += len(pairs)
+        unrelated += len(pairs - {frozenset((item["head"], item["tail"])) for item in record["relations"]})
+    if unrelated < FEW_UNRELATED_SHARE * listed:
+        cause = (
+            f"{unrelated:,} of its {listed:,} listed pairs are unrelated, so a model could only label listed pairs; "
+            "add unrelated ones, or if every relation is listed pass --reader_options unlisted_pairs=unrelated"
+        )
+        found.warn("Few unrelated pairs", Finding("train", cause))
+
+
+def _check_shared_text(splits: dict[str, list[Placed]], found: Inspection) -> None:
+    for (earlier, earlier_placed), (later, later_placed) in combinations(splits.items(), 2):
+        others = [record for _, record in earlier_placed]
+        shared = set(map(id, records_sharing_text((record for _, record in later_placed), others)))
+        texts = {record["text"] for record in others if record["text"].strip()}
+        for place, record in later_placed:
+            if id(record) in shared or record["text"] in texts:
+                found.warn(f"Text in both {earlier} and {later}", Finding(place, reprlib.repr(record["text"])))

@@ -1,21 +1,22 @@
 """Turn an annotation tool's offsets into code points."""
 
 import re
-import reprlib
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import product
+from typing import Literal, NamedTuple
 
 import regex
 
-from hf_relx.data.record import MAX_CHARACTERS, MAX_MENTIONS
+from hf_relx.corpora.report import Fault
+from hf_relx.data.normalize import quote_mismatch
+from hf_relx.data.record import MAX_CHARACTERS, MAX_MENTIONS, Span
 
-from .reader import Fault
+OffsetUnit = Literal["code-points", "utf-16", "graphemes"]
 
-UNITS = ("code-points", "utf-16", "graphemes")
 # Checking a quote costs its length, so nested giants could otherwise take hours.
 _COMPARED_CHARACTERS = 2_000
 
@@ -33,11 +34,11 @@ class Ruler:
     """A text, and one way of counting along it. `lead` is how much the tool counted before the text begins."""
 
     text: str
-    unit: str = "code-points"
+    unit: OffsetUnit = "code-points"
     lead: int = 0
 
-    def span(self, quote: Quote) -> tuple[int, int]:
-        """The code points that a quote covers, less any white space at its edges."""
+    def span(self, quote: Quote) -> Span:
+        """The code points that a quote covers, less any white space at its edges, unless that is all it has."""
         start, end = self.position(quote.start), self.position(quote.end)
         where = f"offsets {quote.start}..{quote.end}"
         if quote.start >= quote.end:
@@ -48,9 +49,9 @@ class Ruler:
         if quote.text is not None:
             ours, theirs = _squeezed(found), _squeezed(quote.text)
             if ours != theirs and not (end - start > len(found) and theirs.startswith(ours)):
-                raise Fault(f"its text is {reprlib.repr(quote.text)} but {where} hold {reprlib.repr(found)}")
-        if not found or found.isspace():
-            raise Fault(f"{where} hold only white space")
+                raise Fault(quote_mismatch(quote.text, found, quote.start, quote.end))
+        if not found.strip():
+            return start, end
         ending = self.text[max(start, end - _COMPARED_CHARACTERS) : end]
         return start + len(found) - len(found.lstrip()), end - len(ending) + len(ending.rstrip())
 
@@ -91,7 +92,8 @@ def best_ruler(texts: Sequence[str], quotes: Sequence[Quote], *, leads: Sequence
     """
     refuse_past_limits(texts[0], len(quotes))
     forms = dict.fromkeys([*texts, *map(composed, texts)])
-    rulers = [Ruler(text, unit, lead) for unit in UNITS[:2] for lead in leads for text in forms]
+    units: list[OffsetUnit] = ["code-points", "utf-16"]
+    rulers = [Ruler(text, unit, lead) for unit, lead, text in product(units, leads, forms)]
     for ruler in rulers:
         if all(map(ruler.fits, quotes)):
             return ruler

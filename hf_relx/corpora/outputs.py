@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from hf_relx.corpora.paths import walk
 from hf_relx.data.errors import InputError
-
-from .splits import walk
 
 
 def refuse_overwriting_input(output: Path, inputs: Iterable[Path]) -> None:

@@ -2,12 +2,18 @@
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from hf_relx.corpora.layouts import FORMAT_OF_SUFFIX
+from hf_relx.corpora.paths import is_hidden, suffix_of, walk
 from hf_relx.data.errors import InputError
 
 DEFAULT_FORMAT = "jsonl"
+
+_DEFAULT_SUFFIXES = {".jsonl", ".ndjson", ".parquet", ".json"}
+_FILE_SUFFIXES = {*_DEFAULT_SUFFIXES, *FORMAT_OF_SUFFIX, ".txt"}
 
 
 class Spec(NamedTuple):
@@ -29,23 +35,41 @@ class Spec(NamedTuple):
         """A mistyped local path is not sent to the Hub if its suffix or its folder gives it away."""
         return (
             re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", self.location, re.ASCII) is not None
-            and self.path.suffix.lower() not in (".json", ".jsonl", ".ndjson", ".txt", ".csv", ".tsv", ".parquet")
+            and suffix_of(self.path) not in _FILE_SUFFIXES
             and not self.path.parent.exists()
         )
 
 
-def parse_spec(spec: str, formats: list[str]) -> Spec:
+def parse_spec(spec: str, formats: Collection[str]) -> Spec:
+    """With no FORMAT, an extension that means one format selects it, and anything else is `jsonl`."""
+    parsed = _parts(spec, formats)
+    return parsed if parsed.format else parsed._replace(format=_format_by_extension(parsed))
+
+
+def _parts(spec: str, formats: Collection[str]) -> Spec:
     """Names and paths may themselves hold "=" and ":", so the reading whose path exists wins."""
 
     def with_format(name: str | None, rest: str) -> Spec:
         prefix, colon, location = rest.partition(":")
-        return Spec(name, prefix, location) if colon and prefix in formats else Spec(name, DEFAULT_FORMAT, rest)
+        return Spec(name, prefix, location) if colon and prefix in formats else Spec(name, "", rest)
 
     unnamed = with_format(None, spec)
     named = [with_format(spec[: sign.start()], spec[sign.end() :]) for sign in re.finditer("(?<=.)=", spec)]
     if existing := next((reading for reading in [unnamed, *named] if reading.exists), None):
         return existing
-    reading = named[0] if named and unnamed.location == spec else unnamed
+    reading = named[0] if named and not unnamed.format else unnamed
+    # A single letter before the colon is a Windows drive.
     if unknown := re.match(r"([\w-]{2,}):(?!//)", reading.location):
         raise InputError(f"{spec}: there is no format '{unknown[1]}'; the formats are {', '.join(formats)}")
     return reading
+
+
+def _format_by_extension(parsed: Spec) -> str:
+    files = walk(parsed.path) if parsed.exists and parsed.path.is_dir() else [parsed.path]
+    formats = set()
+    for suffix in (suffix_of(file) for file in files if not is_hidden(file.name)):
+        if suffix in _DEFAULT_SUFFIXES:
+            return DEFAULT_FORMAT
+        if suffix in FORMAT_OF_SUFFIX:
+            formats.add(FORMAT_OF_SUFFIX[suffix])
+    return formats.pop() if len(formats) == 1 else DEFAULT_FORMAT

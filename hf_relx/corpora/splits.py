@@ -1,11 +1,13 @@
 """Find a corpus's files, and name their splits from the file and folder names."""
 
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from hf_relx.corpora.layouts import advice_on_format
+from hf_relx.corpora.paths import is_gzipped, is_hidden, listing, own_name, stem_of, suffix_of, walk, without_gz
 from hf_relx.data.errors import InputError
 
 _WORDS = {
@@ -16,6 +18,14 @@ _WORDS = {
 _LETTERS = re.compile(r"[^\W\d_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _SHARD = re.compile(r"-\d+-of-\d+.*")
+
+
+class _SplitName(NamedTuple):
+    """A split, with what stands before and after its word in a path."""
+
+    split: str
+    before: str
+    after: str
 
 
 def canonical_split(name: str) -> str:
@@ -30,25 +40,35 @@ def in_split_order(names: Iterable[str]) -> list[str]:
 def find_files(path: Path, *suffix_groups: Sequence[str]) -> tuple[list[Path], list[Path]]:
     """The files under `path` that have a suffix of the first group that any has, and everything else there.
 
-    A file that is given by name is read whatever its suffix.
+    A file that is given by name is read whatever its suffix. A gzipped file is not read beside its unpacked copy.
     """
     if not path.is_dir():
         return [path], []
     entries = list(walk(path))
+    packed_copies = {entry for entry in entries if is_gzipped(entry) and without_gz(entry).is_file()}
+    visible = [entry for entry in entries if not is_hidden(entry.name) and entry not in packed_copies]
     for suffixes in suffix_groups:
-        if files := {entry for entry in entries if entry.suffix.lower() in suffixes and not _is_hidden(entry)}:
-            return sorted(files), [entry for entry in entries if entry not in files]
+        if files := [entry for entry in visible if suffix_of(entry) in suffixes]:
+            chosen = set(files)
+            return files, [entry for entry in entries if entry not in chosen]
     wanted = ", ".join(suffix for suffixes in suffix_groups for suffix in suffixes)
-    found = f"it holds {listing(path, entries)}" if entries else "it is empty"
-    raise InputError(f"{path}: no {wanted} file is in this folder; {found}. Name another format as FORMAT:PATH")
+    found = f"it holds {listing(path, entries)}. {advice_on_format(visible)}" if entries else "it is empty"
+    raise InputError(f"{path}: no {wanted} file is in this folder; {found}")
 
 
-def find_splits(
-    path: Path, *suffix_groups: Sequence[str], documents: bool = False
-) -> tuple[dict[str, list[Path]], list[str]]:
+def find_splits(path: Path, *suffix_groups: Sequence[str]) -> tuple[dict[str, list[Path]], list[str]]:
     """Each split's files, and warnings."""
     files, others = find_files(path, *suffix_groups)
-    return name_splits(path, files, others, documents=documents)
+    return name_splits(path, files, others)
+
+
+def names_a_split(root: Path, file: Path) -> bool:
+    """Whether the file or a folder between it and `root` has a split's name."""
+    return any(_split_words(part) for part in file.relative_to(root).parts)
+
+
+def splits_named_in(name: str) -> set[str]:
+    return {split for split, _ in _split_words(name)}
 
 
 def name_splits(
@@ -58,57 +78,30 @@ def name_splits(
 
     With `documents`, a file is one document whose name says nothing of splits: blood_test.txt is no test set.
     """
-    named: dict[tuple[str, str, str], list[Path]] = defaultdict(list)
+    named: dict[_SplitName, list[Path]] = defaultdict(list)
     unnamed, unions = [], {}
     for file in files:
         *folders, name = (file.relative_to(root) if root.is_dir() else Path(file.name)).parts
-        stem = Path(name).stem
+        stem = stem_of(Path(name))
         if found := _first_named(folders if documents else [*folders, stem]):
             named[found].append(file)
-        elif not documents and len(files) > 1 and (splits := {split for split, _ in _split_words(stem)}):
+        elif not documents and len(files) > 1 and (splits := splits_named_in(stem)):
             unions[file] = splits
         else:
             unnamed.append(file)
     for file, splits in unions.items():
-        if not splits <= {split for split, _, _ in named}:
+        if not splits <= {name.split for name in named}:
             raise InputError(f"{file}: its name gives several splits ({', '.join(sorted(splits))}); rename it")
     warnings = [f"not read: {listing(root, [*unions, *others])}"] if unions or others else []
     result = _with_test_names(named)
     if unnamed and named:
-        warnings.append(f"read as train, for want of a split's name: {listing(root, unnamed)}")
+        warnings.append(f"read as train, since their names give no split: {listing(root, unnamed)}")
     if unnamed:
         # The given folder's own name counts only when it is the whole name and nothing inside says more.
         own = None if named or not root.is_dir() else _WORDS.get(own_name(root).lower())
         result[own or "train"] += unnamed
-    return {split: sorted(result[split]) for split in in_split_order(result)}, warnings
-
-
-def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Every file below a folder, through links. A hidden folder is named but not entered."""
-    above |= {folder.resolve()}
-    for entry in sorted(folder.iterdir()):
-        if _is_hidden(entry) or not entry.is_dir():
-            yield entry
-        elif entry.resolve() not in above:
-            yield from walk(entry, above)
-
-
-def own_name(path: Path) -> str:
-    """The last part of a path, even of "." or "..", without following a link."""
-    return Path(os.path.normpath(path.absolute())).name
-
-
-def document_id(root: Path, file: Path) -> str:
-    return (file.relative_to(root) if root.is_dir() else Path(file.name)).with_suffix("").as_posix()
-
-
-def listing(root: Path, paths: Sequence[Path], shown: int = 8) -> str:
-    names = ", ".join(str(path.relative_to(root)) for path in paths[:shown])
-    return f"{names} and {len(paths) - shown:,} more" if len(paths) > shown else names
-
-
-def _is_hidden(path: Path) -> bool:
-    return path.name.startswith((".", "~$")) or path.name == "__MACOSX"
+    # Paths themselves sort without regard to case on Windows.
+    return {split: sorted(result[split], key=lambda file: file.parts) for split in in_split_order(result)}, warnings
 
 
 def _split_words(name: str) -> list[tuple[str, re.Match[str]]]:
@@ -116,19 +109,20 @@ def _split_words(name: str) -> list[tuple[str, re.Match[str]]]:
     return [(_WORDS[word[0].lower()], word) for word in words if word[0].lower() in _WORDS]
 
 
-def _first_named(parts: list[str]) -> tuple[str, str, str] | None:
-    """The split in the outermost part that names exactly one, with what stands before and after its word."""
+def _first_named(parts: list[str]) -> _SplitName | None:
+    """The split in the outermost part that names exactly one."""
     for depth, part in enumerate(parts):
         words = _split_words(part)
         if len({split for split, _ in words}) == 1:
             split, word = words[0]
-            return split, "_".join([*parts[:depth], word.string[: word.start()]]), word.string[word.end() :]
+            before = "_".join([*parts[:depth], word.string[: word.start()]])
+            return _SplitName(split, before, word.string[word.end() :])
     return None
 
 
-def _with_test_names(named: dict[tuple[str, str, str], list[Path]]) -> dict[str, list[Path]]:
-    tests = [key for key in named if key[0] == "test"]
-    prefixes_differ = len({before for _, before, _ in tests}) > 1
+def _with_test_names(named: dict[_SplitName, list[Path]]) -> dict[str, list[Path]]:
+    tests = [name for name in named if name.split == "test"]
+    prefixes_differ = len({name.before for name in tests}) > 1
     result: dict[str, list[Path]] = defaultdict(list)
     for (split, before, after), files in named.items():
         if split == "test" and len(tests) > 1:

@@ -4,12 +4,14 @@ import math
 import reprlib
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import takewhile
 from typing import Any, cast
 
 from hf_relx.data.errors import InputError
 from hf_relx.data.record import MAX_CHARACTERS, MAX_MENTIONS, MAX_PAIRS, Record
 
 MAX_NESTING = 64
+BLANK_SPAN = "hold only white space"
 
 _Unchecked = dict[str, Any]
 
@@ -34,17 +36,20 @@ def normalize_record(raw: object, *, place: str, default_id: str, needs_entities
     """
     if not isinstance(raw, Mapping):
         raise RecordError(place, [f"a record must be an object, not {reprlib.repr(raw)}"])
-    record = _without_nulls(raw)
+    record = without_nulls(raw)
+    required = ("text", "entities") if needs_entities else ("text",)
+    causes = [missing_field(name, raw) for name in required if name not in record]
     if "id" in record:
         place = f"{place} (record {reprlib.repr(record['id'])})"
     else:
         record = {"id": default_id, **record}
     record.setdefault("relations", [])
-    if causes := list(_outline_faults(record, ("text", "entities") if needs_entities else ("text",))):
+    causes += _outline_faults(record)
+    if causes:
         raise RecordError(place, causes)
     for name in ("entities", "relations"):
         if name in record:
-            record[name] = [_without_nulls(item) for item in record[name]]
+            record[name] = [without_nulls(item) for item in record[name]]
     if causes := list(_content_faults(record)):
         raise RecordError(place, causes)
     return cast(Record, record)
@@ -74,6 +79,24 @@ def generated_id(number: int) -> str:
     return f"record-{number}"
 
 
+def missing_field(name: str, fields: Mapping[str, object]) -> str:
+    """The cause to give when an object lacks a field. It lists those that the object has."""
+    names = sorted(str(key)[:40] for key, value in fields.items() if value is not None)
+    listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+    return f"'{name}' is missing; its fields are {listed}" if names else f"'{name}' is missing; it has no fields"
+
+
+def quote_mismatch(quoted: str, found: str, start: int, end: int) -> str:
+    """The cause to give when a mention's text is not at its offsets. Long texts are shown where they first differ."""
+    same = sum(1 for _ in takewhile(bool, map(str.__eq__, quoted, found)))
+    first, last = max(same - 30, 0), same + 30
+
+    def excerpt(text: str) -> str:
+        return repr(("..." if first else "") + text[first:last] + ("..." if len(text) > last else ""))
+
+    return f"its text is {excerpt(quoted)} but offsets {start}..{end} hold {excerpt(found)}"
+
+
 def _rows_of(raws: Iterable[object]) -> Iterable[object]:
     # Whoever holds a DataFrame has imported pandas, and nobody else should wait for it.
     pandas = sys.modules.get("pandas")
@@ -99,20 +122,17 @@ def _plain(value: object, depth: int = 0) -> object:
     return value
 
 
-def _without_nulls(fields: Mapping[str, Any]) -> _Unchecked:
+def without_nulls(fields: Mapping[str, Any]) -> _Unchecked:
     # A table gives every row every column, so a field that one record lacks comes back from it as null.
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _outline_faults(record: _Unchecked, required: tuple[str, ...]) -> Iterator[str]:
+def _outline_faults(record: _Unchecked) -> Iterator[str]:
     if fault := _json_fault(record):
         yield fault
     for name in ("id", "document"):
         if type(record.get(name, "")) not in (str, int):
             yield f"'{name}' must be a string or an integer, not {reprlib.repr(record[name])}"
-    for name in required:
-        if name not in record:
-            yield f"'{name}' is missing; the record has {reprlib.repr(sorted(record, key=str))}"
     text = record.get("text", "")
     if not isinstance(text, str):
         yield f"'text' must be a string, not {reprlib.repr(text)}"
@@ -155,14 +175,14 @@ def _json_fault(record: _Unchecked) -> str | None:
 def _content_faults(record: _Unchecked) -> Iterator[str]:
     text, mentions = record["text"], len(record.get("entities", ()))
     for index, entity in enumerate(record.get("entities", ())):
-        if fault := _entity_fault(entity, text):
+        if fault := entity_fault(entity, text):
             yield f"entities[{index}]: {fault}"
     for index, relation in enumerate(record["relations"]):
-        if fault := _relation_fault(relation, mentions):
+        if fault := relation_fault(relation, mentions):
             yield f"relations[{index}]: {fault}"
     for index, pair in enumerate(record.get("pairs", ())):
-        if not _is_integer_pair(pair) or not all(0 <= side < mentions for side in pair):
-            yield f"pairs[{index}] must be two indexes into the {mentions} entities, not {reprlib.repr(pair)}"
+        if fault := pair_fault(pair, mentions):
+            yield f"pairs[{index}] {fault}"
     for name in ("sentences", "tokens"):
         previous_end = 0
         for index, span in enumerate(record.get(name, ())):
@@ -175,7 +195,7 @@ def _content_faults(record: _Unchecked) -> Iterator[str]:
             previous_end = span[1]
 
 
-def _is_integer_pair(value: object) -> bool:
+def is_integer_pair(value: object) -> bool:
     return isinstance(value, list | tuple) and len(value) == 2 and type(value[0]) is int and type(value[1]) is int
 
 
@@ -184,7 +204,7 @@ def _is_label(value: object) -> bool:
 
 
 def _span_fault(span: Any, text: str) -> str | None:
-    if not _is_integer_pair(span):
+    if not is_integer_pair(span):
         return f"start and end must be two integers, not {reprlib.repr(span)}"
     start, end = span
     if start < 0:
@@ -198,19 +218,19 @@ def _span_fault(span: Any, text: str) -> str | None:
     return None
 
 
-def _entity_fault(entity: _Unchecked, text: str) -> str | None:
+def entity_fault(entity: _Unchecked, text: str) -> str | None:
     if missing := [name for name in ("start", "end") if name not in entity]:
         return f"'{missing[0]}' is missing"
     start, end = entity["start"], entity["end"]
     if fault := _span_fault([start, end], text):
         return fault
     if "text" in entity and entity["text"] != text[start:end]:
-        return (
-            f"its text is {reprlib.repr(entity['text'])} but offsets {start}..{end} hold "
-            f"{reprlib.repr(text[start:end])} (offsets count code points, and end is exclusive)"
-        )
+        if not isinstance(entity["text"], str):
+            return f"'text' must be a string, not {reprlib.repr(entity['text'])}"
+        mismatch = quote_mismatch(entity["text"], text[start:end], start, end)
+        return f"{mismatch} (offsets count code points, and end is exclusive)"
     if text[start].isspace() and text[start:end].isspace():
-        return f"offsets {start}..{end} hold only white space"
+        return f"offsets {start}..{end} {BLANK_SPAN}"
     if "type" in entity and not isinstance(entity["type"], str):
         return f"'type' must be a string, not {reprlib.repr(entity['type'])}"
     if "head_span" in entity and (fault := _span_fault(entity["head_span"], text)):
@@ -218,7 +238,7 @@ def _entity_fault(entity: _Unchecked, text: str) -> str | None:
     return None
 
 
-def _relation_fault(relation: _Unchecked, mentions: int) -> str | None:
+def relation_fault(relation: _Unchecked, mentions: int) -> str | None:
     if missing := [name for name in ("head", "tail", "type") if name not in relation]:
         return f"'{missing[0]}' is missing"
     for side in ("head", "tail"):
@@ -232,3 +252,9 @@ def _relation_fault(relation: _Unchecked, mentions: int) -> str | None:
     if type(score) is not int and not (isinstance(score, float) and math.isfinite(score)):
         return f"'score' must be a number, not {reprlib.repr(score)}"
     return None
+
+
+def pair_fault(pair: Any, mentions: int) -> str | None:
+    if is_integer_pair(pair) and 0 <= pair[0] < mentions and 0 <= pair[1] < mentions:
+        return None
+    return f"must be two indexes into the {mentions} entities, not {reprlib.repr(pair)}"

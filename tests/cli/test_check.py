@@ -4,7 +4,7 @@ import re
 import pytest
 
 from hf_relx.cli.main import main
-from tests.corpora.samples import IDA, Sample, as_brat, record, write, write_jsonl
+from tests.corpora.samples import IDA, as_brat, record, write, write_jsonl
 
 
 @pytest.fixture
@@ -52,17 +52,10 @@ def test_brat_faults_are_all_named_by_line_without_knock_on_errors(tmp_path, che
     [
         ([record(relations=relations("r", "r"))], "Duplicates", 1),
         ([record(), record()], "Duplicates", 2),
-        ([record(relations=relations("r", "s"))], "Conflicting labels", 1),
         ([record(), record(relations=[], pairs=[[1, 0]])], "Conflicting labels", 2),
         ([record(), record(relations=[])], "Conflicting labels", 2),
-        (
-            [record(relations=relations("Works for")), record(relations=relations("works_for "))],
-            "Labels that differ",
-            2,
-        ),
-        ([record(relations=relations("no_relation"))], "Labels that seem to mean no relation", 1),
         ([record()], "Rare labels", 1),
-        ([record(Sample("Ida left. Pike fell.", (0, 3), (10, 14)))], "Relations out of reach", 1),
+        ([record(relations=[{"head": 1, "tail": 1, "type": "r"}])], "Relations out of reach", 1),
     ],
 )
 def test_doubtful_data_is_a_warning_with_its_place(tmp_path, check, items, kind, line):

@@ -29,7 +29,7 @@ def test_a_fault_in_a_later_split_leaves_every_old_file_as_it_was(tmp_path, caps
     write_jsonl(tmp_path / "in" / "train.jsonl", record())
     write_jsonl(tmp_path / "in" / "test.jsonl", record(), record(text="Ida"))
     old = write(tmp_path / "out" / "train.jsonl", "old")
-    assert convert(tmp_path / "in", tmp_path / "out") == 1
+    assert convert(tmp_path / "in", tmp_path / "out", "--overwrite") == 1
     assert "test.jsonl, line 2" in capsys.readouterr().err
     assert list(old.parent.iterdir()) == [old] and old.read_text() == "old"
 
@@ -54,7 +54,7 @@ def test_an_empty_corpus_is_an_error_and_an_old_split_is_pointed_out(tmp_path, c
         ("negative_labels=[nope, nada]", None),
         ("negative_labels", "KEY=VALUE"),
         ("negative_labels=[", "not YAML"),
-        ("negative_labels=[no]", "put each in quotes"),
+        ("negative_labels=[no]", "a valid string"),
         ("colour=red", "its options are negative_labels"),
     ],
 )
@@ -64,4 +64,4 @@ def test_reader_options_are_yaml(tmp_path, capsys, option, error):
     if error:
         assert error in capsys.readouterr().err
     else:
-        assert triples(read(tmp_path / "out")[0]) == [("A", "Other", "b")]
+        assert triples(read(tmp_path / "out", negative_labels=[])[0]) == [("A", "Other", "b")]

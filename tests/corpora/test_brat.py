@@ -84,7 +84,7 @@ def test_offsets_that_count_returns_a_mark_or_surrogates_find_the_mention(tmp_pa
         ("T5\tX 3 0\tIda", "reversed"),
         ("T5\tX 3\tIda", "needs a type, a start and an end"),
         ("T1\tX 0 3\tIda", "used twice"),
-        ("R1\tr Arg1:T1 Arg2:T9", "refers to T9"),
+        ("R1\tr Arg1:T1 Arg2:T9", "refers to the mention or event T9"),
         ("R1\tr Arg1:T1", "two arguments"),
         ("R1\tr Arg1:T1 Arg1:T2", "no direction"),
         ("hello", "not a brat annotation"),

@@ -94,12 +94,16 @@ def test_a_bad_spec_is_refused(spec, message):
 
 def test_options_are_checked_filled_in_and_saved_without_the_encoding(tmp_path):
     spec = as_brat(tmp_path, IDA)
-    assert open_corpus(spec, {"encoding": "cp1252"}).options == {"event_arguments": False}
-    assert open_corpus(spec, saved={"event_arguments": True}).options == {"event_arguments": True}
+    assert open_corpus(spec, {"encoding": "cp1252", "skip_invalid": True}).options == {
+        "negative_labels": None,
+        "unlisted_pairs": "unknown",
+        "event_arguments": False,
+    }
+    assert open_corpus(spec, saved={"event_arguments": True}).options["event_arguments"]
     assert not open_corpus(spec, {"event_arguments": False}, saved={"event_arguments": True}).protocol
     for options, message in [
-        ({"events": True}, "its options are event_arguments, encoding"),
-        ({"event_arguments": "yes"}, "a value like False"),
+        ({"events": True}, "its options are .*encoding, event_arguments"),
+        ({"event_arguments": "often"}, "event_arguments cannot be 'often'"),
         ({"encoding": "rot13"}, "no text encoding"),
     ]:
         with pytest.raises(InputError, match=message):

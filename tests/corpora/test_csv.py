@@ -1,7 +1,6 @@
 import pytest
 
 from hf_relx.data.errors import InputError
-from hf_relx.data.labels import means_no_relation
 from tests.corpora.samples import mentions, read, triples, write
 
 HEADER = "text,head,tail,relation\n"
@@ -53,14 +52,12 @@ def test_a_mention_inside_a_longer_word_is_no_rival(tmp_path):
     assert (item["entities"][0]["start"], mentions(item)) == (9, ["Ann", "mL"])
 
 
-@pytest.mark.parametrize("label", ["no_relation", "NA", "n/a", "Other", "None", "No Relation"])
+@pytest.mark.parametrize("label", ["no_relation", "NA", "NONE_REL"])
 def test_a_negative_label_is_a_judged_pair_and_never_a_relation(tmp_path, caplog, label):
     content = HEADER + f"Al met Bo,Al,Bo,{label}\n"
     [item] = table(tmp_path, content)
     assert (item["relations"], item["pairs"]) == ([], [[0, 1]])
-    assert f"1 rows labelled {label!r}" in caplog.text
-    assert triples(table(tmp_path, content, negative_labels=["nope"])[0]) == [("Al", label, "Bo")]
-    assert means_no_relation(label) and not means_no_relation(f"{label} of kin")
+    assert f"1 pairs labelled {label!r}" in caplog.text
 
 
 def test_ids_documents_and_other_columns_are_kept(tmp_path):
@@ -73,7 +70,7 @@ def test_ids_documents_and_other_columns_are_kept(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("text,head,tail,label\n", "the nearest lacks relation"),
+        ("text,head,tail,kind\n", "the nearest lacks relation"),
         ("text,Text,head,tail,relation\n", "'text' appears twice"),
         (HEADER + "Al, a vet, met Bo,Al,Bo,r\n", "row 2: it has 6 cells"),
         (CLEAN + '"Al met Bo,Al,Bo,r\n', r"row 4 \(line 5\): its quotes are unbalanced"),

@@ -25,7 +25,7 @@ def test_the_unit_is_utf16_unless_only_another_marks_whole_words(tmp_path, caplo
 def test_a_given_unit_is_obeyed(tmp_path):
     item = doccano_example("😀 Ingrid runs Pikes.", (2, 8), (14, 19))
     assert mentions(example(tmp_path, item, offset_unit="utf-16")) == ["Ingri", "Pike"]
-    with pytest.raises(InputError, match="offset_unit must be"):
+    with pytest.raises(InputError, match="offset_unit cannot be 'bytes'"):
         example(tmp_path, item, offset_unit="bytes")
 
 
@@ -33,7 +33,7 @@ def test_a_given_unit_is_obeyed(tmp_path):
     ("item", "message"),
     [
         (doccano_example("Ida", (0, 3), (2, 9)), "entity 9: offsets 2..9"),
-        ({**doccano_example(*IDA), "relations": [{"from_id": 0, "to_id": 1, "type": "r"}]}, "the entity '0'"),
+        ({**doccano_example(*IDA), "relations": [{"from_id": 0, "to_id": 1, "type": "r"}]}, "the entity 0"),
         ({"text": "Ida", "label": [[0, 3, "PER"]]}, "turn on relation labelling"),
     ],
 )

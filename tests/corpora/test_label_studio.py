@@ -58,9 +58,10 @@ def test_other_controls_add_no_mention(tmp_path, caplog):
 
 def test_an_unlabelled_relation_is_refused_until_it_is_given_a_type(tmp_path):
     spec = write_tasks(tmp_path, task(annotation(link(labels=[])), id=12))
-    with pytest.raises(InputError, match=r"item 1 \(task 12\): .*has no label.*unlabelled=TYPE"):
+    with pytest.raises(InputError, match=r"item 1 \(task 12\).*has no label.*unlabelled=TYPE.*unlabelled=no_relation"):
         read(spec)
     assert triples(read(spec, unlabelled="leads")[0]) == [FORWARD]
+    assert triples(read(spec, unlabelled="no_relation")[0]) == []
 
 
 def test_the_text_field_is_found_or_asked_for(tmp_path):
@@ -74,7 +75,7 @@ def test_the_text_field_is_found_or_asked_for(tmp_path):
 @pytest.mark.parametrize(
     ("item", "message"),
     [
-        ({"text": "a", "label": []}, "not JSON-MIN"),
+        ({"text": "a", "label": [], "annotator": 1, "annotation_id": 2}, "not JSON-MIN"),
         (task(annotation(link(ends="az"))), "refers to the region z"),
         (task(annotation(link("up"))), "right, left or bi"),
         (task({"result": [region("a", (1, 9), "Ida Voss")]}), "region a: its text is 'Ida Voss'"),

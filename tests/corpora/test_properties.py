@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from hf_relx.corpora.jsonl import dump_record
+from hf_relx.corpora.formats.jsonl import dump_record
 from hf_relx.data.errors import InputError
 from tests.corpora import samples
 from tests.corpora.samples import IDA, Sample, read, record, triples, write, write_jsonl
@@ -14,7 +14,7 @@ from tests.corpora.samples import IDA, Sample, read, record, triples, write, wri
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=HealthCheck)
 
 AWKWARD = '😀🏽\u0301\u200b\u200d\u2028\x85\xa0\r\n\t ,;"\\né中'
-characters = st.one_of(st.sampled_from(AWKWARD), st.characters(codec="utf-8", exclude_characters="\ufeff<"))
+characters = st.one_of(st.sampled_from(AWKWARD), st.characters(codec="utf-8", exclude_characters="\ufeff<\0"))
 filler = st.text(characters, max_size=8)
 WRITERS = [
     samples.as_jsonl,
@@ -52,7 +52,7 @@ def test_character_offsets(tmp_path, writer, sample):
 def test_semeval_tags(tmp_path, parts):
     content = '7\t"{}<e1>A{}</e1>{}<e2>B{}</e2>{}"\nr(e2,e1)\n'.format(*parts)
     [item] = read(f"semeval2010:{write(tmp_path / 'a.txt', content)}")
-    assert triples(item) == [(f"B{parts[3]}", "r", f"A{parts[1]}")]
+    assert triples(item) == [(f"B{parts[3]}".strip(), "r", f"A{parts[1]}".strip())]
 
 
 @seeded

@@ -73,7 +73,7 @@ def test_a_hub_id_is_loaded_by_datasets_and_keeps_its_splits(tmp_path, monkeypat
     monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
     monkeypatch.setattr(datasets, "load_dataset", load_from_folder)
     corpus = open_corpus("owner/pairs", {"revision": "v1"})
-    assert (corpus.name, corpus.paths, corpus.options) == ("pairs", [], {})
+    assert (corpus.name, corpus.paths) == ("pairs", []) and "revision" not in corpus.options
     assert corpus.splits == ["train", "validation"]
     assert [len(item["relations"]) for item in corpus.records("validation")] == [1, 0]
     with pytest.raises(InputError, match="owner/lost: no such file or folder, and it could not be loaded"):

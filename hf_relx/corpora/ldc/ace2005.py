@@ -2,25 +2,28 @@
 
 import logging
 import re
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Literal, get_args
 
 from hf_relx.corpora.ldc.annotation import Copy, parse_xml
 from hf_relx.corpora.ldc.apf import ROOT, read_apf
 from hf_relx.corpora.ldc.builder import LdcBuilder
 from hf_relx.corpora.ldc.files import File, find_files
 from hf_relx.corpora.ldc.labels import ACE
-from hf_relx.corpora.ldc.plan import SHARED_CHOICES, SHARED_DEFAULTS, Plan, checked_options
-from hf_relx.corpora.ldc.report import Report
+from hf_relx.corpora.ldc.plan import LdcOptions, Plan
 from hf_relx.corpora.ldc.splits import ACE_BC, read_lists
+from hf_relx.corpora.options import ReaderOptions
+from hf_relx.corpora.report import Report
 from hf_relx.data.errors import InputError
+from hf_relx.data.options import option
 
 logger = logging.getLogger(__name__)
 
-OPTIONS = SHARED_DEFAULTS | {"split": "published", "annotation_pass": None, "max_intervening": None}
+Pass = Literal["adj", "timex2norm", "fp1", "fp2"]
 
 ANNOTATION, SOURCE = ".apf.xml", ".sgm"
-PASSES = ("adj", "timex2norm", "fp1", "fp2")
+PASSES: tuple[Pass, ...] = get_args(Pass)
 LAYOUT = "ace_2005_td_v7/data/English/{bc,bn,cts,nw,un,wl}/{adj,timex2norm,fp1,fp2}/<id>.apf.xml, beside <id>.sgm"
 
 _SPLIT_OF_DOMAIN = {"bn": "train", "nw": "train", "cts": "test_cts", "wl": "test_wl"}
@@ -35,23 +38,46 @@ _DOMAIN_SIGNS = {
 }
 
 
-class Ace2005(LdcBuilder):
+@dataclass(frozen=True)
+class AceOptions(LdcOptions):
+    annotation_pass: Pass | None = option(None, "by default the first of these that the copy has")
+    max_intervening: int | None = option(None, "the most mentions between an unrelated candidate pair", ge=0)
+
+
+@dataclass(frozen=True)
+class Options(AceOptions, ReaderOptions):
+    """What `ace2005:` takes."""
+
+
+class Ace2005(LdcBuilder[AceOptions]):
     """`Ace2005(data_dir="ace_2005_td_v7", labels="fine")`, then `download_and_prepare()` and `as_dataset()`."""
 
-    def make_plan(self, root: Path, given: dict[str, Any]) -> Plan:
-        options = checked_options(given, OPTIONS, SHARED_CHOICES | {"annotation_pass": PASSES})
+    OPTIONS = AceOptions
+
+    def make_plan(self, root: Path, options: AceOptions) -> Plan:
         files = find_files(root, (ANNOTATION, SOURCE), re.compile("ace.?(20)?05|LDC2006T06", re.IGNORECASE))
         files = [file for file in files if not _is_foreign(file)]
         if not any(_is_annotation(file) for file in files):
             raise InputError(f"{root}: no English ACE 2005 document was found. The layout of LDC2006T06 is {LAYOUT}")
-        chosen = options["annotation_pass"] = _choose_pass(root, files, options["annotation_pass"])
+        chosen = _choose_pass(root, files, options.annotation_pass)
+        options = replace(options, annotation_pass=chosen, split=options.split or "published")
         report = Report()
         copies = _copies([file for file in files if _pass_of(file) in (chosen, None)], report)
         elsewhere = {_id_of(file) for file in files if _is_annotation(file)} - {copy.id for copy in copies}
-        report.leave_out(f"documents that are only in other passes than {chosen}", *sorted(elsewhere))
+        report.left_out.name(f"documents that are only in other passes than {chosen}", *sorted(elsewhere))
         phrases = [f"ACE 2005, {chosen} pass" if chosen else "ACE 2005"]
-        split_of = _published_split(copies, phrases) if options["split"] == "published" else None
-        return Plan(copies, read_apf, False, ACE, options, split_of, phrases, report)
+        split_of = _published_split(copies, phrases) if options.split == "published" else None
+        return Plan(
+            copies=copies,
+            read_annotation=read_apf,
+            tags_count=False,
+            inventory=ACE,
+            options=options,
+            split_of=split_of,
+            phrases=phrases,
+            report=report,
+            max_intervening=options.max_intervening,
+        )
 
 
 open_source = Ace2005.open_source
@@ -73,7 +99,7 @@ def _pass_of(file: File) -> str | None:
     return name if (name := file.path.parent.name.lower()) in PASSES else None
 
 
-def _choose_pass(root: Path, files: list[File], requested: str | None) -> str | None:
+def _choose_pass(root: Path, files: list[File], requested: Pass | None) -> Pass | None:
     found = {_pass_of(file) for file in files if _is_annotation(file)}
     present = [name for name in PASSES if name in found]
     if requested and present and requested not in present:
@@ -91,7 +117,7 @@ def _copies(files: list[File], report: Report) -> list[Copy]:
         source = sources.get(file.path.with_name(name + SOURCE))
         copies.append(Copy(name, name, file, [source] if source else []))
     used = {source.path for copy in copies for source in copy.sources}
-    report.leave_out(
+    report.left_out.name(
         "source files with no annotation file", *(sources[path].name for path in sources if path not in used)
     )
     return copies

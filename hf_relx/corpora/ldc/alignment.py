@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from hf_relx.corpora.ldc.annotation import Annotation, Copy, Mention, Quote
 from hf_relx.corpora.ldc.files import File
-from hf_relx.corpora.ldc.markup import SourceText, Span, unescape
+from hf_relx.corpora.ldc.markup import SourceText, unescape
 from hf_relx.data.errors import InputError
-from hf_relx.data.record import MAX_CHARACTERS
+from hf_relx.data.record import MAX_CHARACTERS, Span
 
 # Moves of a span's start and end that the releases are known to need. Each is taken only if the text then matches.
 _NUDGES = [(0, 0), (-1, -1), (1, 1), (-1, 0), (1, 0)]

@@ -1,7 +1,6 @@
 """The `datasets` builder that both formats share, and its place behind `open_corpus`."""
 
 import hashlib
-import json
 import logging
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -9,20 +8,30 @@ from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import datasets
 
+from hf_relx.corpora.json_files import Item
 from hf_relx.corpora.ldc.conversion import convert
-from hf_relx.corpora.ldc.plan import Plan
-from hf_relx.corpora.ldc.report import Report
-from hf_relx.corpora.reader import Item, Source
+from hf_relx.corpora.ldc.plan import LdcOptions, Plan
+from hf_relx.corpora.ldc.summary import Summary
+from hf_relx.corpora.options import read_options
+from hf_relx.corpora.reader import Source
+from hf_relx.data.digest import digest
+from hf_relx.data.options import declared_options
 from hf_relx.data.record import Record
 
 logger = logging.getLogger(__name__)
 
+FormatOptions = TypeVar("FormatOptions", bound=LdcOptions)
+
 _PACKAGE = Path(__file__).parents[2]
-CODE = [*sorted(Path(__file__).parent.glob("*.py")), _PACKAGE / "data/normalize.py", _PACKAGE / "text/sentences.py"]
+CODE = [
+    *sorted(Path(__file__).parent.glob("*.py")),
+    _PACKAGE / "data/normalize.py",
+    _PACKAGE / "text/sentences.py",
+]
 
 _TEXT, _NUMBER = datasets.Value("string"), datasets.Value("int64")
 _SPANS = datasets.List(datasets.List(_NUMBER))
@@ -43,67 +52,66 @@ FEATURES = datasets.Features(
 )
 
 
-class LdcBuilder(datasets.GeneratorBasedBuilder):
+class LdcBuilder(datasets.GeneratorBasedBuilder, Generic[FormatOptions]):
     """Keyword arguments other than `cache_dir` are reader options."""
 
     VERSION = datasets.Version("1.0.0")
+    OPTIONS: type[FormatOptions]
 
-    def __init__(self, data_dir: str | Path, *, cache_dir: str | Path | None = None, **options: Any) -> None:
-        self.plan = self.make_plan(Path(data_dir).expanduser(), options)
+    def __init__(self, data_dir: str | Path, *, cache_dir: str | Path | None = None, **options: object) -> None:
+        checked = read_options(self.OPTIONS, type(self).__name__.lower(), options)
+        self.plan = self.make_plan(Path(data_dir).expanduser(), checked)
         # By itself `datasets` keys its cache on the path, and would serve old records after any edit.
         super().__init__(cache_dir=cache_dir, hash=_digest(self.plan))
 
     @abstractmethod
-    def make_plan(self, root: Path, given: dict[str, Any]) -> Plan: ...
+    def make_plan(self, root: Path, options: FormatOptions) -> Plan: ...
 
     def download_and_prepare(self, *args: Any, **kwargs: Any) -> None:
-        """Convert the documents unless they are cached. Either way, log the report and keep it as `self.report`."""
+        """Convert the documents unless they are cached. Either way, log the summary and keep it as `self.summary`."""
         self._prepare_and_count(*args, **kwargs)
-        for warning in self.report.warnings:
+        for warning in self.summary.warnings:
             logger.warning("%s: %s", self.name, warning)
 
     @classmethod
-    def open_source(cls, path: Path, options: dict[str, Any]) -> Source:
-        builder = cls(path, **options)
+    def open_source(cls, path: Path, options: FormatOptions) -> Source:
+        builder = cls(path, **{name: getattr(options, name) for name in declared_options(cls.OPTIONS)})
         builder._prepare_and_count()  # the corpus logs the warnings, and `check` counts them
-        # A model saves these, so they must say what was detected: the pass, the kind, the split.
-        options.update(builder.plan.options)
-        labels, inventory = options["labels"], builder.plan.inventory
+        labels, inventory = options.labels, builder.plan.inventory
         return Source(
             splits={str(split): partial(_items, builder.name, rows) for split, rows in builder.as_dataset().items()},
-            relation_types=inventory.types(labels) + builder.report.extra_types,
+            relation_types=inventory.types(labels) + builder.summary.extra_types,
             symmetric=inventory.symmetric(labels),
             protocol=builder.plan.protocol,
-            warnings=builder.report.warnings,
+            warnings=builder.summary.warnings,
+            # A model saves these, so they must say which pass, kind and split were read.
+            detected=asdict(builder.plan.options),
         )
 
     def _prepare_and_count(self, *args: Any, **kwargs: Any) -> None:
         super().download_and_prepare(*args, **kwargs)
-        self.report = Report.load(Path(self._output_dir))
-        self.report.log_counts(self.name, Path(self._output_dir))
+        self.summary = Summary.load(Path(self._output_dir))
+        self.summary.log_counts(self.name, Path(self._output_dir))
 
     def _info(self) -> datasets.DatasetInfo:
         return datasets.DatasetInfo(description="; ".join(self.plan.protocol), features=FEATURES)
 
     def _download_and_prepare(self, *args: Any, **kwargs: Any) -> None:
         super()._download_and_prepare(*args, **kwargs)
-        self.report.save(Path(self._output_dir))
+        self.summary.save(Path(self._output_dir))
 
     def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[datasets.SplitGenerator]:
         # All is converted here: `datasets` refuses an empty split, and wraps errors raised while generating one.
-        splits, self.report = convert(self.plan)
+        splits, self.summary = convert(self.plan)
         return [datasets.SplitGenerator(split, {"records": tuple(records)}) for split, records in splits.items()]
 
-    def _generate_examples(self, records: tuple[Record, ...]) -> Iterator[tuple[str, Record]]:
+    def _generate_examples(self, records: tuple[Record, ...]) -> Iterator[tuple[str | int, Record]]:
         for converted in records:
             yield converted["id"], converted
 
 
 def _items(corpus: str, rows: datasets.Dataset, _report: object) -> Iterator[Item]:
     for row in rows:
-        row["entities"] = [
-            {key: value for key, value in entity.items() if value is not None} for entity in row["entities"]
-        ]
         yield f"{corpus} document {row['id']}", row
 
 
@@ -112,8 +120,8 @@ def _digest(plan: Plan) -> str:
     files = {file.name: file for copy in plan.copies for file in (copy.file, *copy.sources)}
     parts = [
         [hashlib.sha256(path.read_bytes()).hexdigest() for path in CODE],
-        version("spacy"),
+        version("sentencex"),
         {name: hashlib.sha256(file.content()).hexdigest() for name, file in files.items()},
-        [plan.options, plan.protocol, plan.split_of, asdict(plan.report)],
+        [asdict(plan.options), plan.protocol, plan.split_of, plan.report.left_out.names],
     ]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+    return digest(parts)

@@ -8,10 +8,11 @@ from hf_relx.corpora.ldc.alignment import Alignment, align
 from hf_relx.corpora.ldc.annotation import Copy
 from hf_relx.corpora.ldc.plan import Plan
 from hf_relx.corpora.ldc.records import to_record
-from hf_relx.corpora.ldc.report import Report, examples, summarize
 from hf_relx.corpora.ldc.splits import seeded_split
+from hf_relx.corpora.ldc.summary import Summary
+from hf_relx.corpora.report import examples
 from hf_relx.data.errors import InputError
-from hf_relx.data.record import Record
+from hf_relx.data.record import Record, document_of
 
 SPLITS = ("train", "validation", "test", "test_bc", "test_cts", "test_wl")
 MAX_MISMATCHED_SHARE = 0.05
@@ -19,8 +20,8 @@ MAX_MISMATCHED_SHARE = 0.05
 FEW_MISMATCHES = 3
 
 
-def convert(plan: Plan) -> tuple[dict[str, list[Record]], Report]:
-    """The records of each split that has any, and the plan's report, completed."""
+def convert(plan: Plan) -> tuple[dict[str, list[Record]], Summary]:
+    """The records of each split that has any, and a summary that completes the plan's report."""
     plan = replace(plan, report=deepcopy(plan.report))
     records, mismatches, checked = [], [], 0
     for copies in _copies_by_id(plan):
@@ -30,7 +31,7 @@ def convert(plan: Plan) -> tuple[dict[str, list[Record]], Report]:
         if alignment.usable:
             records.append(to_record(copy, alignment, plan))
         else:
-            plan.report.leave_out("documents in which most mentions' text is not at their offsets", copy.file.name)
+            plan.report.left_out.name("documents in which most mentions' text is not at their offsets", copy.file.name)
     if len(mismatches) > max(MAX_MISMATCHED_SHARE * checked, min(FEW_MISMATCHES, checked / 2)):
         raise InputError(
             f"{len(mismatches):,} of {checked:,} mentions do not match the source text at their offsets "
@@ -38,50 +39,50 @@ def convert(plan: Plan) -> tuple[dict[str, list[Record]], Report]:
             "release; unpack a fresh copy"
         )
     if not records:
-        reasons = ". ".join(summarize(description, items) for description, items in plan.report.left_out.items())
-        raise InputError(f"every document was left out. {reasons[:1].upper()}{reasons[1:]}")
+        raise InputError(f"every document was left out: {', '.join(plan.report.left_out.lines())}")
     found = {relation["type"] for record in records for relation in record["relations"]}
-    plan.report.extra_types = sorted(found - set(plan.inventory.types(plan.options["labels"])))
-    return _in_splits(records, plan), plan.report
+    extra_types = sorted(found - set(plan.inventory.types(plan.options.labels)))
+    splits = _in_splits(records, plan)
+    return splits, Summary({split: _counts(members) for split, members in splits.items()}, extra_types, plan.report)
 
 
 def _copies_by_id(plan: Plan) -> list[list[Copy]]:
     copies = defaultdict(list)
     for copy in plan.copies:
         if plan.split_of is not None and copy.document not in plan.split_of:
-            plan.report.leave_out("documents that are in no list of the published split (see split: random)", copy.id)
+            plan.report.left_out.name("documents that are in no list of the published split", copy.id)
         elif not copy.sources:
-            plan.report.leave_out("annotation files with no source file", copy.file.name)
+            plan.report.left_out.name("annotation files with no source file", copy.file.name)
         else:
             copies[copy.id].append(copy)
     absent = set(plan.split_of or ()) - {copy.document for copy in plan.copies}
-    plan.report.leave_out("listed documents that this copy lacks", *sorted(absent))
+    plan.report.left_out.name("listed documents that this copy lacks", *sorted(absent))
     return [copies[name] for name in sorted(copies)]
 
 
 def _best(copies: list[Copy], plan: Plan) -> tuple[Copy, Alignment]:
     """Of a document's copies, one that matches its source and has relations; then the last by name, as V2 is to V1."""
 
-    def merit(candidate: tuple[Copy, Alignment]) -> tuple[bool, bool, int, str]:
+    def preference(candidate: tuple[Copy, Alignment]) -> tuple[bool, bool, int, str]:
         copy, alignment = candidate
         return alignment.usable, bool(alignment.annotation.relations), -len(alignment.mismatches), copy.file.name
 
     aligned = [(copy, align(copy, plan.read_annotation(copy.file), tags_count=plan.tags_count)) for copy in copies]
-    best = max(aligned, key=merit)
-    others = [copy.file.name for copy in copies if copy is not best[0]]
-    plan.report.leave_out("further copies of a document that was read", *others)
-    return best
+    chosen, alignment = max(aligned, key=preference)
+    others = [copy.file.name for copy in copies if copy is not chosen]
+    plan.report.left_out.name("further copies of a document that was read", *others)
+    return chosen, alignment
 
 
 def _in_splits(records: list[Record], plan: Plan) -> dict[str, list[Record]]:
-    split_of = plan.split_of or seeded_split((record["document"] for record in records), plan.options["split_seed"])
-    splits = {}
-    for split in SPLITS:
-        if members := [record for record in records if split_of[record["document"]] == split]:
-            splits[split] = members
-            plan.report.read[split] = {
-                "documents": len({record["document"] for record in members}),
-                "mentions": sum(len(record["entities"]) for record in members),
-                "relations": sum(len(record["relations"]) for record in members),
-            }
-    return splits
+    split_of = plan.split_of or seeded_split(map(document_of, records), plan.options.split_seed)
+    splits = {split: [record for record in records if split_of[document_of(record)] == split] for split in SPLITS}
+    return {split: members for split, members in splits.items() if members}
+
+
+def _counts(records: list[Record]) -> dict[str, int]:
+    return {
+        "documents": len(set(map(document_of, records))),
+        "mentions": sum(len(record["entities"]) for record in records),
+        "relations": sum(len(record["relations"]) for record in records),
+    }

@@ -2,21 +2,22 @@
 
 import re
 from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Literal
 
 from hf_relx.corpora.ldc.annotation import Copy, parse_xml
 from hf_relx.corpora.ldc.builder import LdcBuilder
-from hf_relx.corpora.ldc.ere_xml import ROOT, is_chinese, kind_of, read_ere
+from hf_relx.corpora.ldc.ere_xml import ROOT, Kind, is_chinese, kind_of, read_ere
 from hf_relx.corpora.ldc.files import File, find_files
 from hf_relx.corpora.ldc.labels import LIGHT_ERE, RICH_ERE
-from hf_relx.corpora.ldc.plan import SHARED_CHOICES, SHARED_DEFAULTS, Plan, checked_options
-from hf_relx.corpora.ldc.report import Report
+from hf_relx.corpora.ldc.plan import LdcOptions, Plan
 from hf_relx.corpora.ldc.splits import ERE_PROXY, read_lists
+from hf_relx.corpora.options import ReaderOptions
+from hf_relx.corpora.report import Report
 from hf_relx.data.errors import InputError
-
-OPTIONS = SHARED_DEFAULTS | {"kind": None, "fillers": "all"}
+from hf_relx.data.options import option
 
 LAYOUT = (
     "data/ere/[<genre>/]<id>.ere.xml or <id>.rich_ere.xml, with data/source/[<genre>/]<id>.txt, .cmp.txt or .xml. "
@@ -24,7 +25,6 @@ LAYOUT = (
     "other E and R numbers were programme releases"
 )
 
-_CHOICES = SHARED_CHOICES | {"kind": ("light", "rich"), "fillers": ("all", "title", "none")}
 _ARCHIVE_NAME = re.compile(
     "deft|(?<![a-z])ere(?![a-z])|LDC(2013E64|2014E(31|114)|2015(E29|E68|E78|R26)|2016E(31|73)|202[36]T04)",
     re.IGNORECASE,
@@ -35,36 +35,55 @@ _FRAGMENT = re.compile(r"(.+)_([0-9]{1,12})-([0-9]{1,12})")
 _FILLER_PHRASES = {"all": "fillers are mentions", "title": "title fillers are mentions", "none": "no fillers"}
 
 
-class Ere(LdcBuilder):
+@dataclass(frozen=True)
+class EreOptions(LdcOptions):
+    kind: Kind | None = option(None, "needed only if the copy has both")
+    fillers: Literal["all", "title", "none"] = option("all", "which of rich ERE's fillers become mentions")
+
+
+@dataclass(frozen=True)
+class Options(EreOptions, ReaderOptions):
+    """What `ere:` takes."""
+
+
+class Ere(LdcBuilder[EreOptions]):
     """`Ere(data_dir="releases", kind="rich")`, then `download_and_prepare()` and `as_dataset()`."""
 
-    def make_plan(self, root: Path, given: dict[str, Any]) -> Plan:
-        options = checked_options(given, OPTIONS, _CHOICES)
+    OPTIONS = EreOptions
+
+    def make_plan(self, root: Path, options: EreOptions) -> Plan:
         report = Report()
         by_kind = _english_copies(find_files(root, (".xml", ".txt"), _ARCHIVE_NAME), report)
-        kind = options["kind"] = _choose_kind(root, by_kind, options["kind"])
+        kind = _choose_kind(root, by_kind, options.kind)
         copies = by_kind.pop(kind)
         for other, unread in by_kind.items():
-            report.leave_out(f"annotation files of {other} ERE", *(copy.file.name for copy in unread))
+            report.left_out.name(f"annotation files of {other} ERE", *(copy.file.name for copy in unread))
 
-        phrases = [f"{kind} ERE", _FILLER_PHRASES[options["fillers"]]] if kind == "rich" else ["light ERE"]
+        phrases = [f"{kind} ERE", _FILLER_PHRASES[options.fillers]] if kind == "rich" else ["light ERE"]
         has_lists = kind == "light" and any(copy.document.startswith("PROXY_") for copy in copies)
-        options["split"] = options["split"] or ("published" if has_lists else "random")
+        options = replace(options, kind=kind, split=options.split or ("published" if has_lists else "random"))
         split_of = None
-        if options["split"] == "published":
+        if options.split == "published":
             if not has_lists:
                 raise InputError(f"{root}: only light ERE's proxy reports have a published split; use split: random")
             split_of, whose = read_lists(ERE_PROXY)
             phrases.append(f"proxy reports split by {whose}")
-        inventory = RICH_ERE if kind == "rich" else LIGHT_ERE
-        read = partial(read_ere, fillers=options["fillers"])
-        return Plan(copies, read, True, inventory, options, split_of, phrases, report)
+        return Plan(
+            copies=copies,
+            read_annotation=partial(read_ere, fillers=options.fillers),
+            tags_count=True,
+            inventory=RICH_ERE if kind == "rich" else LIGHT_ERE,
+            options=options,
+            split_of=split_of,
+            phrases=phrases,
+            report=report,
+        )
 
 
 open_source = Ere.open_source
 
 
-def _choose_kind(root: Path, by_kind: dict[str, list[Copy]], requested: str | None) -> str:
+def _choose_kind(root: Path, by_kind: dict[Kind, list[Copy]], requested: Kind | None) -> Kind:
     present = " and ".join(f"{len(copies):,} {kind}" for kind, copies in sorted(by_kind.items()))
     if not by_kind:
         raise InputError(f"{root}: no English ERE annotation file was found. The layout is {LAYOUT}")
@@ -78,7 +97,7 @@ def _choose_kind(root: Path, by_kind: dict[str, list[Copy]], requested: str | No
     return requested or next(iter(by_kind))
 
 
-def _english_copies(files: list[File], report: Report) -> dict[str, list[Copy]]:
+def _english_copies(files: list[File], report: Report) -> dict[Kind, list[Copy]]:
     annotations, sources = [], defaultdict(list)
     for file in files:
         if _is_foreign(file):
@@ -92,11 +111,11 @@ def _english_copies(files: list[File], report: Report) -> dict[str, list[Copy]]:
         root, copy = parse_xml(file, ROOT), _copy(file, sources)
         annotated |= {source.name for source in copy.sources}
         if is_chinese(root):
-            report.leave_out("annotation files of Chinese text", file.name)
+            report.left_out.name("annotation files of Chinese text", file.name)
         else:
             by_kind[kind_of(file, root)].append(copy)
     unannotated = (file for same in sources.values() for file in same if file.name not in annotated)
-    report.leave_out(
+    report.left_out.name(
         "source files with no ERE annotation file",
         *(file.name for file in unannotated if {"source", "translation"} & set(PurePosixPath(file.name).parts)),
     )

@@ -1,6 +1,7 @@
 """ERE's annotation files. One parser takes the light and the rich spellings, which later editions may mix."""
 
 import re
+from typing import Literal
 
 from hf_relx.corpora.ldc.annotation import (
     Annotation,
@@ -16,9 +17,11 @@ from hf_relx.corpora.ldc.annotation import (
 )
 from hf_relx.corpora.ldc.files import File
 
+Kind = Literal["light", "rich"]
+
 ROOT = "deft_ere"
 
-_KIND_OF_TYPE = {
+_KIND_OF_TYPE: dict[str, Kind] = {
     "affiliation": "light",
     "social": "light",
     "orgaffiliation": "rich",
@@ -29,7 +32,7 @@ _RICH_MARKS = "hoppers | fillers | .//nom_head | .//entity[@specificity] | .//re
 _LIGHT_MARKS = "events | .//relation_mention/arg | @docid"
 
 
-def kind_of(file: File, root: Element) -> str:
+def kind_of(file: File, root: Element) -> Kind:
     """Whether a file is light or rich ERE: by its relation types, else by its elements, else by its name."""
     for relation in root.iter("relation"):
         if kind := _KIND_OF_TYPE.get(_plain(relation.get("type", ""))):

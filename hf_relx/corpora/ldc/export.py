@@ -4,8 +4,8 @@ import argparse
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -13,16 +13,19 @@ from hf_relx.corpora.ldc.builder import LdcBuilder
 from hf_relx.corpora.ldc.conversion import SPLITS
 from hf_relx.data.atomic import replacing
 from hf_relx.data.errors import InputError
+from hf_relx.data.options import choices_of, declared_options
 
 CARD_TITLE = "# Records converted by hf_relx"
 
 
-def main(builder_class: type[LdcBuilder], options: dict[str, Any], argv: Sequence[str] | None = None) -> int:
+def main(builder_class: type[LdcBuilder], argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description="Convert a licensed copy to Parquet. docs/ldc.md has the options.")
     parser.add_argument("path", type=Path, help="the archive, its top folder or a folder above it")
     parser.add_argument("--output", type=Path, required=True, metavar="DIR")
-    for name, default in options.items():
-        parser.add_argument(f"--{name}", type=_value, help=None if default is None else f"default: {default}")
+    for name, declared in declared_options(builder_class.OPTIONS).items():
+        default = "" if declared.default is None else f" (default: {declared.default})"
+        choices = "|".join(choices_of(declared)) or None
+        parser.add_argument(f"--{name}", metavar=choices, help=declared.metadata["help"] + default)
     given = vars(parser.parse_args(argv))
     path, output = given.pop("path"), given.pop("output")
     logging.basicConfig(format="%(message)s")
@@ -39,12 +42,13 @@ def main(builder_class: type[LdcBuilder], options: dict[str, Any], argv: Sequenc
 def write_parquet(builder: LdcBuilder, output: Path) -> None:
     builder.download_and_prepare()
     splits = builder.as_dataset()
-    for split, rows in splits.items():
-        with replacing(output / f"{split}.parquet") as scratch:
-            rows.to_parquet(scratch)
+    # No file takes its place until all are written, so that a failure leaves no mixture of old and new splits.
+    with ExitStack() as stack:
+        for split, rows in splits.items():
+            rows.to_parquet(stack.enter_context(replacing(output / f"{split}.parquet")))
     for stale in set(SPLITS) - set(splits):
         (output / f"{stale}.parquet").unlink(missing_ok=True)
-    builder.report.save(output)
+    builder.summary.save(output)
     # Without this list, `load_dataset` would merge the three test splits of ACE.
     files = [{"split": str(split), "path": f"{split}.parquet"} for split in splits]
     header = yaml.safe_dump({"configs": [{"config_name": "default", "data_files": files}]})
@@ -54,10 +58,6 @@ def write_parquet(builder: LdcBuilder, output: Path) -> None:
             "The text is the LDC's. Its licence does not let you publish this folder.\n",
             encoding="utf-8",
         )
-
-
-def _value(text: str) -> Any:
-    return int(text) if text.isdecimal() else {"true": True, "false": False}.get(text.lower(), text)
 
 
 def _refuse_foreign_folder(output: Path) -> None:

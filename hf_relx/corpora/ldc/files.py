@@ -4,17 +4,17 @@ import gzip
 import io
 import logging
 import lzma
-import os
 import re
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from hf_relx.corpora.files import GZIP_DAMAGE
+from hf_relx.corpora.paths import is_hidden, walk
 from hf_relx.data.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 MAX_FILE_BYTES = 20_000_000
 
 _ARCHIVE = re.compile(r"\.(tgz|zip|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, *GZIP_DAMAGE)
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def find_files(root: Path, suffixes: tuple[str, ...], archive_name: re.Pattern[s
 
     def wanted(name: str) -> bool:
         path = PurePosixPath(name)
-        return path.name.removesuffix(".gz").endswith(suffixes) and not _is_clutter(path)
+        return path.name.removesuffix(".gz").endswith(suffixes) and not any(map(is_hidden, path.parts))
 
     if root.is_file():
         if not _ARCHIVE.search(root.name):
@@ -84,21 +84,13 @@ def _open(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _is_clutter(path: PurePosixPath) -> bool:
-    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
-
-
-def _walk(root: Path) -> Iterator[Path]:
-    def fail(error: OSError) -> None:
-        raise error
-
-    seen = set()
-    for folder, subfolders, names in os.walk(root, followlinks=True, onerror=fail):
-        real = Path(folder).resolve()
-        subfolders[:] = [] if real in seen else sorted(name for name in subfolders if not name.startswith("."))
-        if real not in seen:
-            yield from (path for name in sorted(names) if (path := Path(folder, name)).is_file())
-        seen.add(real)
+def _walk(root: Path) -> list[Path]:
+    """A file that several links lead to is found once."""
+    files: dict[tuple[Path, str], Path] = {}
+    for path in walk(root):
+        if path.is_file():
+            files.setdefault((path.parent.resolve(), path.name), path)
+    return list(files.values())
 
 
 def _members(archive: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[PurePosixPath, bytes]]:

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from html.entities import html5
 
-Span = tuple[int, int]
+from hf_relx.data.record import Span
 
 # These fall inside sentences. Every other tag ends one.
 _INLINE_TAG = re.compile(r"</?(a|img|b|i|u|em|strong|span|snip|squish|annotation)[\s/>]", re.IGNORECASE)

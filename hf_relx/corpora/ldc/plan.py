@@ -2,57 +2,46 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 from hf_relx.corpora.ldc.annotation import Annotation, Copy
 from hf_relx.corpora.ldc.files import File
 from hf_relx.corpora.ldc.labels import Inventory
-from hf_relx.corpora.ldc.report import Report
-from hf_relx.data.errors import InputError
+from hf_relx.corpora.report import Report
+from hf_relx.data.options import option
 
-SHARED_DEFAULTS = {"labels": "coarse", "join_sentences": True, "split": None, "split_seed": 0}
-SHARED_CHOICES = {"labels": ("coarse", "fine"), "join_sentences": (True, False), "split": ("published", "random")}
+
+@dataclass(frozen=True)
+class LdcOptions:
+    labels: Literal["coarse", "fine"] = option("coarse", "relation types, or types with their subtypes")
+    join_sentences: bool = option(True, "no sentence break falls between a gold relation's arguments")
+    split: Literal["published", "random"] | None = option(None, "by default the published split, where there is one")
+    split_seed: int = option(0, "the seed of the random split", ge=0)
 
 
 @dataclass
 class Plan:
     copies: list[Copy]
     read_annotation: Callable[[File], Annotation]
+    # Whether offsets count the characters of the source's tags.
     tags_count: bool
     inventory: Inventory
-    # With every default, and every choice that was left to the reader, filled in.
-    options: dict[str, Any]
+    # With every choice that was left to the reader filled in.
+    options: LdcOptions
     # Document -> split; None asks for the seeded split.
     split_of: dict[str, str] | None
     # The format's own phrases; `protocol` adds those of the shared options.
     phrases: list[str]
     report: Report
+    max_intervening: int | None = None
 
     @property
     def protocol(self) -> list[str]:
-        phrases = [*self.phrases, f"{self.options['labels']} labels"]
+        phrases = [*self.phrases, f"{self.options.labels} labels"]
         if self.split_of is None:
-            phrases.append(f"80/10/10 split by document (split_seed {self.options['split_seed']})")
-        joined = self.options["join_sentences"]
+            phrases.append(f"80/10/10 split by document (split_seed {self.options.split_seed})")
+        joined = self.options.join_sentences
         phrases.append("sentences joined where a gold relation crosses them" if joined else "sentences not joined")
-        if (limit := self.options.get("max_intervening")) is not None:
-            phrases.append(f"unrelated pairs only with at most {limit} mentions between")
+        if self.max_intervening is not None:
+            phrases.append(f"unrelated pairs only with at most {self.max_intervening} mentions between")
         return phrases
-
-
-def checked_options(
-    given: dict[str, Any], defaults: dict[str, Any], choices: dict[str, tuple[Any, ...]]
-) -> dict[str, Any]:
-    """Fill in the defaults. An option that has no list of choices is a count."""
-    if unknown := [name for name in given if name not in defaults]:
-        raise InputError(f"unknown reader option {unknown[0]!r}; the options are {', '.join(defaults)}")
-    options = defaults | {name: value for name, value in given.items() if value is not None}
-    for name, value in options.items():
-        if value is None:
-            continue
-        if name not in choices and (type(value) is not int or value < 0):
-            raise InputError(f"the reader option {name} must be a whole number from 0 up, not {value!r}")
-        if name in choices and value not in choices[name]:
-            allowed = ", ".join(str(choice).lower() for choice in choices[name])
-            raise InputError(f"the reader option {name} must be one of {allowed}, not {value!r}")
-    return options

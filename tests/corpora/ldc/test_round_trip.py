@@ -55,10 +55,10 @@ def test_what_is_rendered_is_read_back(kind, document):
             write_ace(Path(folder), "D", body, gold)
         else:
             write_ere(Path(folder), "D", f"<post>\n{body}\n</post>", gold, kind=kind)
-        splits, report = convert((Ace2005 if kind == "ace" else Ere)(folder).plan)
+        splits, summary = convert((Ace2005 if kind == "ace" else Ere)(folder).plan)
     [record] = splits["train"]
     numbers = [int(entity["type"][1:]) for entity in record["entities"]]
-    assert report.left_out == report.adjusted == {}
+    assert summary.report.left_out.names == summary.report.adjusted.names == {}
     assert sorted(numbers) == list(range(len(expected)))
     assert [mention.split() for mention in mentions(record)] == [expected[number][0] for number in numbers]
     assert heads(record) == (mentions(record) if kind == "light" else [expected[number][1] for number in numbers])

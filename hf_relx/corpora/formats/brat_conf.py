@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from .files import read_lines
-from .reader import Fault, Report
+from hf_relx.corpora.files import read_lines
+from hf_relx.corpora.report import Fault, stopping_at
 
 CONF_NAME = "annotation.conf"
 
@@ -24,7 +24,7 @@ class RelationTypes:
         self._roles: dict[str, list[str]] = {}
         symmetric = set()
         for conf in self.conf_files:
-            with Report().at(str(conf)):
+            with stopping_at(conf):
                 for name, arguments in _declared_relations(conf, encoding):
                     self._roles.setdefault(name, [role for role in arguments if not role.startswith("<")])
                     if "symmetric" in arguments.get("<REL-TYPE>", "").split("-"):
@@ -38,8 +38,8 @@ class RelationTypes:
         declared = self._roles.get(relation_type, [])
         if role in declared and other in declared:
             return declared.index(role) < declared.index(other)
-        written = self._written_orders
-        return (written[relation_type, role, other], other) > (written[relation_type, other, role], role)
+        as_given, reverse = (self._written_orders[relation_type, *roles] for roles in ((role, other), (other, role)))
+        return as_given > reverse if as_given != reverse else role < other
 
     @cached_property
     def _written_orders(self) -> Counter[tuple[str, ...]]:
@@ -48,7 +48,7 @@ class RelationTypes:
             # The file's own turn to be read reports its faults.
             with suppress(Fault):
                 for _, line in read_lines(file, encoding=self._encoding):
-                    if len(parts := line.split()) >= 4 and parts[0].startswith("R"):
+                    if len(parts := line.split()) >= 4 and line.lstrip().startswith(("R", "E")):
                         orders[parts[1], parts[2].rpartition(":")[0], parts[3].rpartition(":")[0]] += 1
         return orders
 

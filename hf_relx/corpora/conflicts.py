@@ -1,0 +1,84 @@
+"""Find repeats and contradictions, inside a record and between records with the same text."""
+
+import reprlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from hf_relx.corpora.checked import Placed
+from hf_relx.corpora.report import Finding
+from hf_relx.data.digest import digest
+from hf_relx.data.record import Record, Relation, Span, relation_key, span_of
+
+DUPLICATES, CONFLICTS = "Duplicates", "Conflicting labels"
+
+
+class _Label(NamedTuple):
+    type: str
+    # None if the relation is symmetric.
+    head: Span | None
+
+
+# The labels of each judged pair.
+_Judgements = dict[frozenset[Span], set[_Label]]
+
+
+def repeats_within(place: str, record: Record) -> Iterator[Finding]:
+    mentions = Counter((span_of(entity), entity.get("type")) for entity in record["entities"])
+    for (span, _), count in mentions.items():
+        if count > 1:
+            yield Finding(place, f"the mention {_quoted(record, span)} is there {count} times")
+    seen = set()
+    for relation in record["relations"]:
+        if relation_key(relation) in seen:
+            yield Finding(place, f"{describe_relation(record, relation)} is repeated")
+        seen.add(relation_key(relation))
+
+
+def clashes_between(placed: list[Placed]) -> Iterator[tuple[str, Finding]]:
+    """Each finding with its kind. Two records may judge different pairs of a text; only a shared pair can clash."""
+    first_with: dict[tuple[str, str], str] = {}
+    judged: dict[tuple[str, frozenset[Span]], tuple[str, set[_Label]]] = {}
+    complete: dict[str, tuple[str, _Judgements]] = {}
+    copies = Counter(record["text"] for _, record in placed)
+    for place, record in placed:
+        if copies[text := record["text"]] == 1:
+            continue
+        content = digest([record["entities"], record["relations"], record.get("pairs")])
+        if (text, content) in first_with:
+            yield DUPLICATES, Finding(place, f"the same text and labels as {first_with[text, content]}")
+            continue
+        first_with[text, content] = place
+        judgements = _judgements(record)
+        if "pairs" not in record:
+            # With no `pairs`, a missing relation is a judgement too.
+            first, earlier_judgements = complete.setdefault(text, (place, judgements))
+            if earlier_judgements != judgements:
+                yield CONFLICTS, Finding(place, f"the same text has other relations at {first}")
+                continue
+        for pair, labels in judgements.items():
+            first, earlier = judged.setdefault((text, pair), (place, labels))
+            if earlier != labels:
+                mentions = " and ".join(_quoted(record, span) for span in sorted(pair))
+                yield CONFLICTS, Finding(place, f"{mentions} are labelled otherwise at {first}")
+
+
+def describe_relation(record: Record, relation: Relation) -> str:
+    head, tail = (_quoted(record, span_of(record["entities"][side])) for side in (relation["head"], relation["tail"]))
+    return f"{relation['type']}({head}, {tail})"
+
+
+def _judgements(record: Record) -> _Judgements:
+    def spans(pair: Iterable[int]) -> frozenset[Span]:
+        return frozenset(span_of(record["entities"][entity]) for entity in pair)
+
+    labels: _Judgements = {spans(pair): set() for pair in record.get("pairs", ())}
+    for relation in record["relations"]:
+        head = None if relation.get("symmetric") else span_of(record["entities"][relation["head"]])
+        labels.setdefault(spans((relation["head"], relation["tail"])), set()).add(_Label(relation["type"], head))
+    return labels
+
+
+def _quoted(record: Record, span: Span) -> str:
+    start, end = span
+    return f"{reprlib.repr(record['text'][start : min(end, start + 200)])} at {start}"

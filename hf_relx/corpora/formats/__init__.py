@@ -1,0 +1,1 @@
+"""One reader a format. `hf_relx.corpora.reader` says what each provides."""

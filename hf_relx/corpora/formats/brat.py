@@ -1,0 +1,197 @@
+"""brat's standoff format: for each document a .txt file, with an .ann file or with BioNLP's .a1 and .a2."""
+
+import re
+import reprlib
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+from hf_relx.corpora.annotations import Annotations
+from hf_relx.corpora.fields import Fields
+from hf_relx.corpora.files import DEFAULT_ENCODING, read_text
+from hf_relx.corpora.formats.brat_conf import CONF_NAME, RelationTypes
+from hf_relx.corpora.formats.brat_lines import Line, annotation_lines, parse_mention
+from hf_relx.corpora.layouts import refuse_other_format
+from hf_relx.corpora.offsets import best_ruler
+from hf_relx.corpora.options import TextOptions
+from hf_relx.corpora.paths import document_id, partner, stem_of, suffix_of
+from hf_relx.corpora.reader import Source, document_by_document
+from hf_relx.corpora.report import Fault, Report, Unit, stopping_at
+from hf_relx.corpora.splits import find_files, name_splits
+from hf_relx.data.options import option
+from hf_relx.data.record import MAX_CHARACTERS, MAX_PAIRS
+
+_NOT_KEPT = {"A": "attributes", "M": "attributes", "N": "normalisations", "#": "notes"}
+
+
+@dataclass(frozen=True)
+class Options(TextOptions):
+    event_arguments: bool = option(False, "read each argument of an event as a relation from its trigger")
+
+
+def open_source(path: Path, options: Options) -> Source:
+    documents, others = _find_documents(path)
+    annotation_files = [file for files in documents.values() for file in files]
+    used = {*annotation_files, *filter(None, (partner(file, ".txt") for file in documents))}
+    others = [other for other in others if other not in used and other.name != CONF_NAME]
+    files, warnings = name_splits(path, list(documents), others, documents=True)
+    types = RelationTypes(annotation_files, options.encoding)
+
+    def read(file: Path, report: Report) -> Fields:
+        return {"id": document_id(path, file), **_Document(types, options, report).read(documents[file])}
+
+    return Source(
+        document_by_document(files, read),
+        symmetric=types.symmetric,
+        protocol=["brat event arguments are relations"] if options.event_arguments else [],
+        warnings=warnings,
+        other_paths=[*types.conf_files, *([] if path.is_dir() else used - {path})],
+    )
+
+
+def _find_documents(path: Path) -> tuple[dict[Path, list[Path]], list[Path]]:
+    """Each document's annotation files, under the first of them, and every file that the folder holds."""
+    found, others = find_files(path, [".ann", ".a1", ".a2"])
+    documents = {}
+    for file in found:
+        standoff = [partner(file, ".a1"), partner(file, ".a2")]
+        files = list(filter(None, [partner(file, ".ann")])) or list(filter(None, standoff))
+        if not files and suffix_of(file) != ".ann":
+            with stopping_at(file):
+                refuse_other_format(file, "brat")
+        files = files or [file]
+        documents[files[0]] = files
+    return documents, [*found, *others] if path.is_dir() else []
+
+
+class _Document:
+    def __init__(self, types: RelationTypes, options: Options, report: Report) -> None:
+        self._types, self._options, self._report = types, options, report
+        self._found = Annotations(report, "mention or event")
+        self._lines: dict[str, list[Line]] = defaultdict(list)
+        self._relation_ids: set[str] = set()
+
+    def read(self, files: list[Path]) -> Fields:
+        text_file = partner(files[0], ".txt")
+        if text_file is None or text_file == files[0]:
+            missing = stem_of(files[0]) + (".txt" if text_file is None else ".ann")
+            raise Fault(f"{missing} is missing; brat needs a .txt and an .ann file for each document")
+        self._sort_lines(files)
+        text = self._add_mentions(text_file)
+        # A relation may refer to an event, and an event to another, whichever is written first.
+        steps = [
+            ("E", self._add_trigger),
+            ("R", self._add_relation),
+            ("*", self._add_equivalence),
+            ("E", self._add_event_arguments),
+        ]
+        for kind, add in steps:
+            for line in self._lines[kind]:
+                with self._report.at(line.place, "relation"):
+                    add(line.id, line.body.split())
+        return {"text": text, **self._found.fields()}
+
+    def _sort_lines(self, files: list[Path]) -> None:
+        bodies: dict[str, str] = {}
+        for file in files:
+            for line in annotation_lines(file, self._options.encoding, self._report):
+                if line.kind in _NOT_KEPT:
+                    self._report.left_out.count(_NOT_KEPT[line.kind])
+                elif line.kind == "*" or line.id not in bodies:
+                    bodies[line.id] = line.body
+                    self._add_line(line)
+                elif bodies[line.id] == line.body:
+                    self._report.left_out.count("repeats of a line")
+                else:
+                    unit: Unit = "mention" if line.kind == "T" else "relation"
+                    self._report.invalid(line.place, f"the id {line.id} is used twice", unit)
+
+    def _add_line(self, line: Line) -> None:
+        parts = line.body.split()
+        # BioNLP writes a binary relation as an event with no trigger.
+        has_no_trigger = line.kind == "E" and len(parts) > 1 and ":" not in parts[0]
+        if line.kind == "R" or has_no_trigger:
+            self._relation_ids.add(line.id)
+        if has_no_trigger and len(parts) != 3:
+            self._report.left_out.count("events that have neither a trigger nor exactly two arguments")
+        else:
+            self._lines["R" if has_no_trigger else line.kind].append(line)
+
+    def _add_mentions(self, text_file: Path) -> str:
+        mentions = []
+        for line in self._lines["T"]:
+            with self._found.reading_mention(line.id, line.place):
+                mentions.append((line, *parse_mention(line.body)))
+        text, has_byte_order_mark = self._read_text(text_file)
+        quotes = [quote for _, _, fragments in mentions for quote in fragments]
+        forms = [re.sub("\r\n?", "\n", text), text] if any(quote.text for quote in quotes) else [text]
+        # brat counts a byte-order mark as a character, unless an editor added it afterwards.
+        ruler = best_ruler(forms, quotes, leads=(0, 1) if has_byte_order_mark else (0,))
+        for line, entity_type, fragments in mentions:
+            with self._found.reading_mention(line.id, line.place):
+                starts, ends = zip(*map(ruler.span, fragments), strict=True)
+                self._found.add_mention(line.id, {"start": min(starts), "end": max(ends), "type": entity_type})
+                if len(fragments) > 1:
+                    self._report.adjusted.count("discontinuous mentions were widened to one span")
+        return ruler.text
+
+    def _read_text(self, file: Path) -> tuple[str, bool]:
+        encoding = "utf-8" if self._options.encoding == DEFAULT_ENCODING else self._options.encoding
+        try:
+            text = read_text(file, limit=MAX_CHARACTERS, encoding=encoding)
+        except Fault as fault:
+            raise Fault(f"in {file.name}, {fault}") from None
+        return text.removeprefix("\ufeff"), text.startswith("\ufeff")
+
+    def _add_trigger(self, event: str, parts: list[str]) -> None:
+        # Until its trigger is found, what refers to the event is left out, and is no further fault.
+        self._found.declare(event)
+        _, trigger = _argument(parts[0] if parts else "")
+        if not trigger.startswith("T"):
+            raise Fault(f"an event's trigger must be a mention (T), not {trigger}")
+        self._found.add_alias(event, trigger)
+
+    def _add_relation(self, _: str, parts: list[str]) -> None:
+        if len(parts) < 3 or any(":" in part for part in parts[3:4]):
+            raise Fault(f"a relation needs a type and two arguments, not {reprlib.repr(' '.join(parts))}")
+        relation_type, (role, first), (other_role, second) = parts[0], _argument(parts[1]), _argument(parts[2])
+        if role.lower() == other_role.lower():
+            raise Fault(f"both arguments have the role {role}, so the relation has no direction")
+        if self._types.comes_first(relation_type, role, other_role):
+            self._relate(first, second, relation_type)
+        else:
+            self._relate(second, first, relation_type)
+
+    def _add_equivalence(self, _: str, parts: list[str]) -> None:
+        if len(parts) < 3:
+            raise Fault("an equivalence line needs a type and at least two ids")
+        members = list(dict.fromkeys(parts[1:]))
+        if len(self._found.relations) + len(members) * (len(members) - 1) // 2 > MAX_PAIRS:
+            raise Fault(f"its {len(members):,} members take the document past the limit of {MAX_PAIRS:,} relations")
+        for first, second in combinations(members, 2):
+            self._relate(first, second, parts[0], {"symmetric": True})
+        self._report.adjusted.count("equivalence lines became a symmetric relation between every two members")
+
+    def _add_event_arguments(self, event: str, parts: list[str]) -> None:
+        arguments = parts[1:]
+        if not self._options.event_arguments:
+            what = "event arguments (event_arguments=true reads them as relations)"
+            self._report.left_out.count(what, len(arguments))
+            return
+        for role, target in map(_argument, arguments):
+            # brat numbers a role that an event has twice: Theme, Theme2.
+            self._relate(event, target, role.rstrip("0123456789") or role)
+
+    def _relate(self, head: str, tail: str, relation_type: str, others: Fields | None = None) -> None:
+        if head in self._relation_ids or tail in self._relation_ids:
+            self._report.left_out.count("relations about a relation")
+        else:
+            self._found.relate(head, tail, relation_type, others)
+
+
+def _argument(part: str) -> tuple[str, str]:
+    role, _, target = part.rpartition(":")
+    if not role or not target:
+        raise Fault(f"expected ROLE:ID, not {reprlib.repr(part)}")
+    return role, target

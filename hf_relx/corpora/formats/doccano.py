@@ -1,0 +1,83 @@
+"""doccano's JSON Lines export of a sequence labelling project with relations."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from hf_relx.corpora.annotations import Annotations
+from hf_relx.corpora.fields import Fields, identifier, listed, optional, other_fields, required
+from hf_relx.corpora.offsets import OffsetUnit, Quote, Ruler, refuse_past_limits
+from hf_relx.corpora.options import ReaderOptions
+from hf_relx.corpora.reader import Source, file_by_file, item_by_item
+from hf_relx.corpora.report import Fault, Report
+from hf_relx.corpora.splits import find_splits
+from hf_relx.data.options import option
+
+
+@dataclass(frozen=True)
+class Options(ReaderOptions):
+    offset_unit: Literal["auto", OffsetUnit] = option("auto", "what the offsets count", saved=False)
+
+
+def open_source(path: Path, options: Options) -> Source:
+    files, warnings = find_splits(path, [".jsonl"], [".json"])
+    return Source(file_by_file(files, "doccano", item_by_item(partial(_to_record, options))), warnings=warnings)
+
+
+def _to_record(options: Options, example: object, place: str, report: Report) -> Fields:
+    text = required(example, "text", str)
+    fields = other_fields(example, "text", "entities", "relations") | {"text": text}
+    if optional(example, "entities", list) is None and fields.get("label"):
+        raise Fault("it has 'label' and no 'entities'; turn on relation labelling in the project and export it again")
+    spans = required(example, "entities", list)
+    refuse_past_limits(text, len(spans))
+    quotes = [Quote(required(span, "start_offset", int), required(span, "end_offset", int)) for span in spans]
+    ruler = (
+        _likeliest_ruler(text, quotes, report) if options.offset_unit == "auto" else Ruler(text, options.offset_unit)
+    )
+
+    found = Annotations(report, "entity")
+    for number, (span, quote) in enumerate(zip(spans, quotes, strict=True), start=1):
+        name = f"number {number}" if span.get("id") is None else identifier(span, "id")
+        with found.reading_mention(name, f"{place}, entity {name}"):
+            start, end = ruler.span(quote)
+            found.add_mention(name, {"start": start, "end": end, "type": span.get("label")})
+    for number, relation in enumerate(listed(example, "relations"), start=1):
+        with report.at(f"{place}, relation {number}", "relation"):
+            head, tail = identifier(relation, "from_id"), identifier(relation, "to_id")
+            found.relate(head, tail, required(relation, "type", str))
+    return fields | found.fields()
+
+
+def _likeliest_ruler(text: str, quotes: list[Quote], report: Report) -> Ruler:
+    """doccano's editor counts UTF-16 units, or graphemes if the project says so; imported spans stay as they came.
+
+    The export neither says which nor quotes the mentions, so UTF-16 stands unless it cuts into words and another
+    unit cuts into none.
+    """
+    usual = Ruler(text, "utf-16")
+    if _marks_whole_words(usual, quotes):
+        return usual
+    for other in (Ruler(text, "code-points"), Ruler(text, "graphemes")):
+        if _marks_whole_words(other, quotes):
+            report.adjusted.count(f"texts had their offsets read as {other.unit}, since as UTF-16 they cut into words")
+            return other
+    return usual
+
+
+def _marks_whole_words(ruler: Ruler, quotes: list[Quote]) -> bool:
+    text = ruler.text
+
+    def inside_word(position: int) -> bool:
+        return 0 < position < len(text) and text[position - 1].isalnum() and text[position].isalnum()
+
+    for quote in quotes:
+        start, end = ruler.position(quote.start), ruler.position(quote.end)
+        if start is None or end is None or start >= end or inside_word(start) or inside_word(end):
+            return False
+        # A stray mention of white space says nothing of the unit, unless it is the only one.
+        is_stray = len(quotes) > 1 and end - start <= 2 and text[start:end].isspace()
+        if (text[start].isspace() or text[end - 1].isspace()) and not is_stray:
+            return False
+    return True

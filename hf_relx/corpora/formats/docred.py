@@ -1,0 +1,70 @@
+"""DocRED (Yao et al. 2019): documents whose relations join entities, each of which has a list of mentions."""
+
+import reprlib
+from pathlib import Path
+
+from hf_relx.corpora.fields import Fields, listed, optional, other_fields, required
+from hf_relx.corpora.options import ReaderOptions
+from hf_relx.corpora.placement import Placement
+from hf_relx.corpora.reader import Source, item_by_item, json_source
+from hf_relx.corpora.report import Fault, Report
+from hf_relx.corpora.tokenized import TokenizedText
+from hf_relx.data.normalize import is_integer_pair
+from hf_relx.data.record import Entity
+
+Options = ReaderOptions
+
+
+def open_source(path: Path, options: Options) -> Source:
+    source = json_source(path, "docred", item_by_item(_to_record))
+    source.protocol.append("DocRED's relations between entities are put on their nearest mentions")
+    return source
+
+
+def _to_record(document: object, place: str, report: Report) -> Fields:
+    text = TokenizedText(required(document, "sents", list))
+    fields = other_fields(document, "sents", "vertexSet", "labels") | text.fields()
+    if report.for_prediction and optional(document, "vertexSet", list) is None:
+        return fields
+
+    placement, entities = Placement(), required(document, "vertexSet", list)
+    for number, mentions in enumerate(entities):
+        if not isinstance(mentions, list):
+            raise Fault(f"vertexSet[{number}] must be a list of mentions, not {reprlib.repr(mentions)}")
+        usable = []
+        for mention in mentions:
+            with report.at(f"{place}, vertexSet[{number}]", "mention"):
+                usable.append(_mention(mention, number, text))
+        placement.add_entity(number, usable)
+
+    labels = []
+    for number, label in enumerate(listed(document, "labels")):
+        with report.at(f"{place}, labels[{number}]", "relation"):
+            head, tail = (_entity_number(label, side, len(entities)) for side in ("h", "t"))
+            labels.append((head, tail, required(label, "r", str)))
+    for head, tail, relation_type in labels:
+        if not placement.relate(head, tail, relation_type):
+            report.left_out.count("relations whose entities have no two different mentions")
+    return fields | placement.fields()
+
+
+def _mention(mention: object, entity_number: int, text: TokenizedText) -> tuple[Entity, int]:
+    """The mention, with the number of its entity as `entity`, and the number of its sentence."""
+    sentence, position = required(mention, "sent_id", int), required(mention, "pos", list)
+    if not 0 <= sentence < len(text.sentence_tokens):
+        raise Fault(f"'sent_id' is {sentence}, but the document has {len(text.sentence_tokens)} sentences")
+    tokens = text.sentence_tokens[sentence]
+    if not is_integer_pair(position) or not 0 <= position[0] < position[1] <= len(tokens):
+        raise Fault(f"'pos' {reprlib.repr(position)} is not a span of the {len(tokens)} tokens of sentence {sentence}")
+    start, end = position
+    entity = text.mention(tokens[start], tokens[end - 1], of=position)
+    if entity_type := optional(mention, "type", str):
+        entity["type"] = entity_type
+    entity["entity"] = entity_number  # type: ignore[typeddict-unknown-key]
+    return entity, sentence
+
+
+def _entity_number(label: object, side: str, entities: int) -> int:
+    if not 0 <= (number := required(label, side, int)) < entities:
+        raise Fault(f"'{side}' must be an index into the {entities} entities of vertexSet, not {number}")
+    return number

@@ -1,0 +1,40 @@
+"""hf_relx's own records, as JSON Lines."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from hf_relx.corpora.checked import checked_records
+from hf_relx.corpora.json_files import json_items
+from hf_relx.corpora.options import ReaderOptions
+from hf_relx.corpora.reader import Source, file_by_file
+from hf_relx.corpora.report import Report
+from hf_relx.corpora.splits import find_splits
+from hf_relx.data.record import Record
+
+Options = ReaderOptions
+
+# Python's `str.splitlines`, and some editors, break lines at these.
+_LINE_BREAKS = "\x85\u2028\u2029"
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+
+
+def open_source(path: Path, options: Options) -> Source:
+    files, warnings = find_splits(path, [".jsonl", ".ndjson"], [".json"])
+    return Source(file_by_file(files, "jsonl", json_items), warnings=warnings)
+
+
+def read_jsonl(path: Path, report: Report | None = None) -> Iterator[Record]:
+    """One file's records, checked and with unique ids. Their labels are left as they are."""
+    report = report or Report()
+    (read,) = file_by_file({"": [path]}, "jsonl", json_items).values()
+    for _, record in checked_records(read(report), report):
+        yield record
+
+
+def dump_record(record: Record) -> str:
+    """One line of JSON, with its newline. Values that JSON lacks, such as Parquet's dates, become strings."""
+    line = _ENCODER.encode(record)
+    for character in _LINE_BREAKS:
+        line = line.replace(character, f"\\u{ord(character):04x}")
+    return line + "\n"

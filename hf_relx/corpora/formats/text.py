@@ -1,0 +1,28 @@
+"""Plain text: one record a file, with no mentions yet."""
+
+from pathlib import Path
+
+from hf_relx.corpora.fields import Fields
+from hf_relx.corpora.files import read_text
+from hf_relx.corpora.layouts import refuse_unreadable_kind
+from hf_relx.corpora.options import TextOptions
+from hf_relx.corpora.paths import document_id, listing
+from hf_relx.corpora.reader import Source, document_by_document
+from hf_relx.corpora.report import Report, stopping_at
+from hf_relx.corpora.splits import find_files
+from hf_relx.data.record import MAX_CHARACTERS
+
+Options = TextOptions
+
+
+def open_source(path: Path, options: Options) -> Source:
+    def read(file: Path, report: Report) -> Fields:
+        text = read_text(file, limit=MAX_CHARACTERS, encoding=options.encoding)
+        return {"id": document_id(path, file), "text": text, "entities": None if report.for_prediction else []}
+
+    files, others = find_files(path, [".txt"])
+    with stopping_at(path):
+        refuse_unreadable_kind(files[0])
+    warnings = [f"not read: {listing(path, others)}"] if others else []
+    # One split, whatever the folders are called: every document is there to be read.
+    return Source(document_by_document({"train": files}, read), warnings=warnings, annotated=False)

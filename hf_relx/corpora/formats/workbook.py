@@ -1,0 +1,92 @@
+"""The cells of an Excel workbook, as text."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime, time
+from pathlib import Path
+from zipfile import ZipFile
+
+from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
+
+from hf_relx.corpora.files import MAX_FILE_CHARACTERS
+from hf_relx.corpora.formats.table import MAX_ROWS, TITLE_ROWS, Columns, Row
+from hf_relx.corpora.report import Fault, Report
+from hf_relx.corpora.splits import splits_named_in
+
+MAX_UNPACKED_BYTES = 200_000_000
+MAX_CELLS = 20_000_000
+
+
+def read_sheets(path: Path, columns: Columns, report: Report) -> list[list[Row]]:
+    """The rows, from the header on, of each sheet that has a table of pairs."""
+    sheets, tables = _all_sheets(path), {}
+    for title, rows in sheets.items():
+        start = next((index for index, row in enumerate(rows[:TITLE_ROWS]) if columns.starts_table(row.cells)), None)
+        if start is not None:
+            tables[title] = rows[start:]
+        elif any(row.cells for row in rows):
+            report.left_out.name("sheets that have no table of pairs", title)
+    if not tables:
+        raise columns.no_header([row.cells for rows in sheets.values() for row in rows[:TITLE_ROWS]])
+    # Reading them as one split would train on the test set.
+    if len({frozenset(splits_named_in(title) or {"train"}) for title in tables}) > 1:
+        raise Fault(f"its sheets ({', '.join(tables)}) name different splits; save each as a file in one folder")
+    return list(tables.values())
+
+
+def _all_sheets(path: Path) -> dict[str, list[Row]]:
+    sheets: dict[str, list[Row]] = {}
+    rows = cells = characters = 0
+    for title, values in _sheet_rows(path):
+        # One string may be shared by any number of cells, and one cell may stand far to the right or down.
+        rows, cells = rows + 1, cells + len(values)
+        characters += sum(len(value) for value in values if isinstance(value, str))
+        _refuse_past(rows, MAX_ROWS, "rows")
+        _refuse_past(cells, MAX_CELLS, "cells")
+        _refuse_past(characters, MAX_FILE_CHARACTERS, "characters")
+        texts = [_as_text(value) for value in values]
+        while texts and not texts[-1]:
+            texts.pop()
+        sheet = sheets.setdefault(title, [])
+        sheet.append(Row(f"{path}, sheet {title}, row {len(sheet) + 1}", texts))
+    return sheets
+
+
+def _sheet_rows(path: Path) -> Iterator[tuple[str, tuple[object, ...]]]:
+    with path.open("rb") as file:
+        try:
+            with ZipFile(file) as archive:
+                _refuse_past(sum(entry.file_size for entry in archive.infolist()), MAX_UNPACKED_BYTES, "bytes unpacked")
+            # openpyxl warns of the styles and extensions that it does not know.
+            with warnings.catch_warnings(action="ignore"):
+                workbook = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            with closing(workbook):
+                for sheet in workbook.worksheets:
+                    # Some programs state a sheet's size wrongly.
+                    sheet.reset_dimensions()
+                    for values in sheet.iter_rows(values_only=True):
+                        yield sheet.title, values
+        except Fault:
+            raise
+        # The archive, the XML parser and openpyxl's model each have errors of their own, with no common base.
+        except Exception as error:
+            raise Fault(f"not a readable .xlsx workbook: {error}") from None
+
+
+def _refuse_past(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise Fault(f"the workbook has more than the limit of {limit:,} {what}; split it into several in one folder")
+
+
+def _as_text(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return unescape(value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)

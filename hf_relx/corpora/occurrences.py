@@ -1,0 +1,30 @@
+"""Find a string in a text."""
+
+import re
+from collections.abc import Iterator
+
+import regex
+
+from hf_relx.corpora.offsets import composed
+from hf_relx.data.record import Span
+
+# In these scripts words have no spaces between them, or take particles without one.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
+_INSIDE_WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]{{2}}")
+
+
+def occurrences(text: str, mention: str) -> Iterator[Span]:
+    start = -1
+    while (start := text.find(mention, start + 1)) >= 0:
+        yield start, start + len(mention)
+
+
+def is_whole_word(text: str, span: Span) -> bool:
+    """False for the "Ann" of "Annex"."""
+    return not any(edge > 0 and _INSIDE_WORD.match(text, edge - 1) for edge in span)
+
+
+def loose_occurrences(text: str, mention: str) -> Iterator[Span]:
+    """Where the mention stands with other case, spacing or composition of accents."""
+    forms = {r"\s+".join(map(re.escape, form.split())) for form in (mention, composed(mention))}
+    return (match.span() for match in re.finditer("|".join(sorted(forms)), text, re.IGNORECASE))
