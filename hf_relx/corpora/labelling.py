@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from hf_relx.corpora.report import Report
 from hf_relx.data.errors import InputError
-from hf_relx.data.labels import means_no_relation, spelling_key, without_negative_labels
+from hf_relx.data.labels import is_ambiguous, means_no_relation, spelling_key, without_negative_labels
 from hf_relx.data.record import Record, distinct_relations
 
 
@@ -41,6 +41,10 @@ class Labels:
             if self._is_negative(relation["type"], place, report):
                 self.found_negative.add(relation["type"].strip())
                 report.adjusted.count(f"pairs labelled {relation['type']!r} were read as having no relation")
+            elif self._declared and is_ambiguous(relation["type"]):
+                report.adjusted.count(
+                    f"relations of the type {relation['type']!r} are real, as negative_labels lacks it"
+                )
         record = without_negative_labels(record, self._declared or ())
         for relation in record["relations"]:
             relation["type"] = self.relation_spellings.of(relation["type"], report)

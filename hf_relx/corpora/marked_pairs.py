@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hf_relx.corpora.fields import Fields, optional, required
-from hf_relx.corpora.report import Fault, Report
+from hf_relx.corpora.report import Fault, Harmless, Report
 from hf_relx.data.record import Span
+
+BLANK_PAIRS = "pairs with a mention that is only white space"
 
 _MARKER = re.compile(r"(</?e[12]>)", re.IGNORECASE)
 _DIRECTION = re.compile(r"\(\s*e(?:1\s*,\s*e2|(2)\s*,\s*e1)\s*\)\s*$", re.IGNORECASE)
@@ -41,8 +43,10 @@ def read_markers(sentence: str) -> MarkedText:
     spans = []
     for name in ("e1", "e2"):
         start, end = positions[f"<{name}>"], positions[f"</{name}>"]
+        if end < start:
+            raise Fault(f"</{name}> stands before <{name}>")
         if not (mention := text[start:end].strip()):
-            raise Fault(f"there is no mention between <{name}> and </{name}>")
+            raise Harmless(BLANK_PAIRS)
         start = text.index(mention, start) - margin
         spans.append((start, start + len(mention)))
     return MarkedText(text.strip(), *spans)

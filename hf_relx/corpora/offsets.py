@@ -113,5 +113,5 @@ def composed(text: str) -> str:
 
 
 def _squeezed(text: str) -> str:
-    # Tools trim a quote, and write a line break in it as a space or as the two characters \n.
-    return composed("".join(text.replace("\\n", "").split()))
+    # Tools trim a quote, and write a line break in it as a space or as the two characters \n. Spreadsheets double '"'.
+    return composed("".join(text.replace("\\n", "").replace('"', "").split()))

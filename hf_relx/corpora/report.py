@@ -21,6 +21,10 @@ class Fault(InputError):
     """A cause with no place yet. `Report.at` or `stopping_at` adds the place."""
 
 
+class Harmless(Fault):
+    """Raised for an item that can hold nothing of value, which is counted. The message is a plural noun phrase."""
+
+
 class Finding(NamedTuple):
     place: str
     cause: str
@@ -94,6 +98,8 @@ class Report:
         """Report a `Fault` that is raised in the block as `invalid`."""
         try:
             yield
+        except Harmless as description:
+            self.left_out.count(str(description))
         except Fault as fault:
             self.invalid(place, str(fault), unit)
 

@@ -92,3 +92,38 @@ def test_too_many_candidate_pairs_is_an_error(tmp_path, check):
 def test_the_materials_corpus_passes_as_it_lies(public_corpora, check):
     status, out = check(f"brat:{public_corpora / 'materials-brat'}")
     assert status == 0 and re.search(r"relations +9,571 +1,755 +2,936", out)
+
+
+def test_several_labels_on_a_pair_are_no_conflict(tmp_path, check):
+    assert "Conflicting" not in check(write_jsonl(tmp_path / "a.jsonl", record(relations=relations("r", "s"))))[1]
+
+
+def test_a_type_that_is_marked_both_ways_gets_the_flag_suggested(tmp_path, check):
+    both_ways = record(relations=[*relations("wed to", "leads"), {"head": 1, "tail": 0, "type": "wed to"}])
+    source = write_jsonl(tmp_path / "a.jsonl", both_ways)
+    assert re.findall("pass --symmetric (.*)", check(source)[1]) == ["'wed to'"]
+    assert "pass --symmetric" not in check(source, "--symmetric", "wed to")[1]
+
+
+def test_each_ambiguous_label_is_one_error_and_merged_spellings_are_noted(tmp_path, check):
+    items = [record(relations=relations(label)) for label in ("Other", "Other", "0", "Works for", "works_for ")]
+    status, out = check(write_jsonl(tmp_path / "a.jsonl", *items))
+    assert status == 1 and "errors 2" in out and "'works_for ' were read as 'Works for'" in out
+
+
+def test_like_errors_are_capped_and_do_not_hide_another_kind(tmp_path, check):
+    items = [record(entities=[{"start": 0, "end": 99 + n}], relations=[]) for n in range(50)]
+    _, out = check(write_jsonl(tmp_path / "a.jsonl", *items, {"entities": []}))
+    assert out.count("past the end") == 20 and "and 30 more" in out and "'text' is missing" in out
+
+
+def test_what_skip_invalid_leaves_out_is_listed_and_is_no_error(tmp_path, check):
+    status, out = check(write_jsonl(tmp_path / "a.jsonl", record(), {"entities": []}), "--skip_invalid")
+    assert status == 0 and re.search(r"Invalid records that were left out \(1\)\n.*line 2", out)
+
+
+def test_a_corpus_with_nothing_marked_or_nothing_unrelated_is_pointed_out(tmp_path, check):
+    assert "no mentions and no relations" in check(write_jsonl(tmp_path / "a.jsonl", {"text": "a", "entities": []}))[1]
+    source = write_jsonl(tmp_path / "a.jsonl", record(pairs=[[0, 1]]))
+    assert "unlisted_pairs=unrelated" in check(source)[1]
+    assert "Few unrelated" not in check(source, "--reader_options", "unlisted_pairs=unrelated")[1]

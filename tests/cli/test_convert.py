@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from hf_relx.cli.main import main
@@ -65,3 +67,25 @@ def test_reader_options_are_yaml(tmp_path, capsys, option, error):
         assert error in capsys.readouterr().err
     else:
         assert triples(read(tmp_path / "out", negative_labels=[])[0]) == [("A", "Other", "b")]
+
+
+def test_a_split_that_is_already_there_is_replaced_only_on_request(tmp_path, capsys):
+    source, old = write_jsonl(tmp_path / "a.jsonl", record()), write(tmp_path / "out" / "train.jsonl", "old")
+    assert convert(source, old.parent) == 1
+    assert "already has train.jsonl; pass --overwrite" in capsys.readouterr().err and old.read_text() == "old"
+    assert convert(source, old.parent, "--overwrite") == 0 and len(read(old)) == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "types"), [(["--negative_labels"], ["0", "-"]), (["--negative_labels", "-"], ["0"]), ([], None)]
+)
+def test_the_flags_settle_labels_and_skip_rows(tmp_path, flags, types):
+    source = write(tmp_path / "a.csv", "text,head,tail,relation\nA b c,A,b,0\nA b c,A,c,-\nA b c,A,lost,1\n")
+    assert convert(source, tmp_path / "out", "--skip_invalid", *flags) == (types is None)
+    if types:
+        assert [label for _, label, _ in triples(read(tmp_path / "out", negative_labels=[])[0])] == types
+
+
+def test_converted_text_does_not_claim_to_have_no_mentions(tmp_path):
+    assert convert(f"text:{write(tmp_path / 'a.txt', 'Hi')}", tmp_path / "out") == 0
+    assert json.loads((tmp_path / "out" / "train.jsonl").read_text()) == {"id": "a", "text": "Hi", "relations": []}

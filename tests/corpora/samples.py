@@ -5,6 +5,8 @@ import io
 import json
 from typing import NamedTuple
 
+import openpyxl
+
 from hf_relx.corpora.corpus import open_corpus
 
 
@@ -124,3 +126,75 @@ def as_csv(folder, sample):
     row = [sample.text, sample.quote(sample.head), sample.quote(sample.tail), "leads", *sample.head, *sample.tail]
     csv.writer(table).writerows([header, row])
     return f"csv:{write(folder / 'pairs.csv', table.getvalue())}"
+
+
+def as_prodigy(folder, sample):
+    spans = [
+        {"start": start, "end": end, "token_end": token, "label": "Thing", "text": sample.text[start:end]}
+        for token, (start, end) in ((4, sample.head), (9, sample.tail))
+    ]
+    relation = {"head": 4, "child": 9, "head_span": {}, "child_span": spans[1], "label": "leads"}
+    task = {"text": sample.text, "spans": spans, "relations": [relation], "answer": "accept"}
+    return f"prodigy:{write_jsonl(folder / 'tasks.jsonl', task)}"
+
+
+def opennre_item(sample):
+    head, tail = ({"name": sample.quote(span), "pos": span} for span in (sample.head, sample.tail))
+    return {"text": sample.text, "h": head, "t": tail, "relation": "leads"}
+
+
+def as_opennre(folder, sample):
+    return f"opennre:{write_jsonl(folder / 'lines.txt', opennre_item(sample))}"
+
+
+def as_python_literal(folder, sample):
+    return f"opennre:{write(folder / 'literals.txt', repr(opennre_item(sample)))}"
+
+
+def as_bionlp(folder, sample):
+    """With the line breaks of a mention copied into its quote."""
+    write(folder / "bio.txt", sample.text)
+    spans = enumerate((sample.head, sample.tail), start=1)
+    write(folder / "bio.a1", "".join(f"T{n}\tThing {span[0]} {span[1]}\t{sample.quote(span)}\n" for n, span in spans))
+    write(folder / "bio.a2", "E1\tleads Leader:T1 Led:T2\n")
+    return f"brat:{folder / 'bio.a1'}"
+
+
+def write_workbook(path, **sheets):
+    workbook = openpyxl.Workbook()
+    workbook.remove(workbook.active)
+    for title, rows in sheets.items():
+        sheet = workbook.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(path)
+    return path
+
+
+def as_triples(folder, sample):
+    item = {"text": sample.text, "triple_list": [[sample.quote(sample.head), "leads", sample.quote(sample.tail)]]}
+    return f"triples:{write_jsonl(folder / 'triples.json', item)}"
+
+
+WORDS = ["Ida", "Voss", "runs", "Pike", "&", "Reed", "."]
+
+
+def tacred_item(words=WORDS, subject=(0, 1), target=(3, 5), relation="leads", **fields):
+    offsets = dict(zip(["subj_start", "subj_end", "obj_start", "obj_end"], (*subject, *target), strict=True))
+    return {"token": words, **offsets, "subj_type": "PER", "obj_type": "ORG", "relation": relation, **fields}
+
+
+def docred_item(sentences, *entities, labels=((0, "leads", 1),)):
+    """An entity is a list of (sentence, first token, token after the last)."""
+    vertices = [
+        [{"sent_id": sentence, "pos": position, "type": "X"} for sentence, *position in own] for own in entities
+    ]
+    return {"sents": sentences, "vertexSet": vertices, "labels": [{"h": h, "r": r, "t": t} for h, r, t in labels]}
+
+
+def as_tacred(folder, _):
+    return f"tacred:{write(folder / 'items.json', json.dumps([tacred_item()]))}"
+
+
+def as_docred(folder, _):
+    return f"docred:{write(folder / 'documents.json', json.dumps([docred_item([WORDS], [(0, 0, 2)], [(0, 3, 6)])]))}"

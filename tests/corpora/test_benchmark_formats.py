@@ -65,6 +65,26 @@ def test_a_faulty_semeval_file_is_refused(tmp_path, old, new, message):
         read(f"semeval2010:{write(tmp_path / 'a.txt', LABELLED.replace(old, new))}")
 
 
+def test_semeval_files_may_pad_their_markers_and_spell_no_relation_otherwise(tmp_path, caplog):
+    lines = ['1\t" <e1> Al </e1> met <e2> Bo Li </e2> . "', "no_relation", '2\t"An <e1> </e1> <e2>x</e2>"', "r(e1,e2)"]
+    [item] = read(f"semeval2010:{write(tmp_path / 'a.txt', chr(10).join(lines))}")
+    assert (item["text"], mentions(item), item["relations"]) == ("Al met Bo Li .", ["Al", "Bo Li"], [])
+    assert "left out 1 pairs with a mention that is only white space" in caplog.text
+
+
+def test_dygie_offsets_that_start_again_in_each_sentence_are_refused(tmp_path):
+    item = {**DYGIE, "ner": [[], [], [[0, 0, "Method"]]], "relations": []}
+    with pytest.raises(InputError, match=r"line 1: .*outside its sentence, number 3.*over the whole document"):
+        read(f"dygie:{write_jsonl(tmp_path / 'a.json', item)}")
+
+
+def test_dygie_predicted_mentions_serve_prediction_and_are_never_gold(tmp_path):
+    item = {**DYGIE, "ner": [[], [], []], "relations": [], "predicted_ner": [[], [], [[2, 2, "Method", 9.1, 0.99]]]}
+    corpus = open_corpus(f"dygie:{write_jsonl(tmp_path / 'a.json', item)}")
+    assert mentions(next(corpus.records("train", for_prediction=True))) == ["Nets"]
+    assert mentions(next(corpus.records("train"))) == []
+
+
 def test_a_spert_item_is_one_sentence_with_its_first_and_last_tokens(tmp_path):
     [item] = read(f"spert:{write(tmp_path / 'a.json', json.dumps([SPERT]))}")
     assert mentions(item) == ["Ida", "Pike Ltd )"]

@@ -104,3 +104,34 @@ def test_a_file_without_its_partner_is_not_dropped_silently(tmp_path, caplog):
     write(tmp_path / "lone.ann", "")
     with pytest.raises(InputError, match=r"lone\.txt is missing"):
         read(f"brat:{tmp_path}")
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("Pike\nAnd Reed", "T1\tORG 0 13\tPike\nAnd Reed\n"),
+        ("Pike\n\nM2 Reed", "T1\tORG 0 13\tPike\n\nM2 Reed\n"),
+        ("Pike\r\nand Reed", "T1\tORG 0 5;6 14\tPike\r and Reed\n"),
+    ],
+)
+def test_a_line_break_in_a_quote_does_not_end_the_annotation(tmp_path, caplog, text, line):
+    item = document(tmp_path, "T2\tX 0 4\tPike\n", text=text, mentions=line)
+    assert mentions(item) == [text, "Pike"] and "left out" not in caplog.text
+
+
+def test_bionlp_files_and_events_with_no_trigger(tmp_path, caplog):
+    write(tmp_path / "a.txt", TEXT)
+    write(tmp_path / "a.a1", MENTIONS)
+    events = ["at Who:T1 Where:T2", "at Where:T3 Who:T1", "at Who:T1 Where:T4", "move Who:T1 From:T2 To:T3"]
+    write(tmp_path / "a.a2", "".join(f"E{n}\t{event}\n" for n, event in enumerate(events)))
+    [item] = read(tmp_path)
+    assert triples(item) == [("Ida", "at", tail) for tail in ("University of Oslo", "Oslo", "joined")]
+    assert "left out 1 events" in caplog.text and "not read" not in caplog.text
+
+
+def test_a_text_that_was_edited_after_annotation_is_left_out_whole(tmp_path):
+    write(tmp_path / "edited.txt", f"Then {TEXT}")
+    write(tmp_path / "edited.ann", MENTIONS)
+    with pytest.raises(InputError, match=r"edited\.ann: 4 of its 4 mentions are not at their offsets"):
+        document(tmp_path, "")
+    assert [item["id"] for item in read(tmp_path, skip_invalid=True)] == ["doc"]

@@ -110,6 +110,28 @@ def test_options_are_checked_filled_in_and_saved_without_the_encoding(tmp_path):
             open_corpus(spec, options)
 
 
+def test_options_saved_by_the_first_release_or_for_another_format_are_accepted(tmp_path):
+    source = write(tmp_path / "a.csv", "text,head,tail,relation\nA b,A,b,Other\n")
+    for saved in (
+        {"negative_labels": ["no_relation", "Other", "0", "-"]},
+        {"negative_labels": ["Other"], "kind": None},
+    ):
+        corpus = open_corpus(str(source), {"negative_labels": None}, saved=saved)
+        assert next(corpus.records("train"))["relations"] == []
+        assert corpus.negative_labels == corpus.options["negative_labels"] == saved["negative_labels"]
+
+
+def test_reading_for_prediction_imports_no_heavy_library(tmp_path):
+    program = (
+        "import sys; from hf_relx.corpora.corpus import open_corpus;"
+        "saved = {'negative_labels': None, 'unlisted_pairs': 'unknown'};"
+        "[list(open_corpus(spec, saved=saved).records('train', for_prediction=True)) for spec in sys.argv[1:]];"
+        "sys.exit(' '.join({'datasets', 'pandas', 'numpy', 'spacy', 'pydantic', 'openpyxl'} & set(sys.modules)) or 0)"
+    )
+    specs = [write_jsonl(tmp_path / "a.jsonl", {"text": "Hi"}), f"text:{write(tmp_path / 'a.txt', 'Hi')}"]
+    subprocess.run([sys.executable, "-c", program, *specs], check=True)
+
+
 def test_reading_imports_no_heavy_library(tmp_path):
     program = (
         "import sys; sys.argv[0] = 'hf-relx'; from hf_relx.cli.main import main; status = main(sys.argv[1:]);"
@@ -126,6 +148,7 @@ def test_reading_imports_no_heavy_library(tmp_path):
         ("spert:{}/conll04", [922, 231, 288], [1283, 343, 422]),
         ("dygie:{}/scierc", [350, 50, 100], [3219, 455, 974]),
         ("{}/semeval2018", [682], [2458]),
+        ("{}/nerel", [150, 30, 50], [6381, 1064, 2203]),
     ],
 )
 def test_public_corpora_have_their_published_sizes(public_corpora, spec, records, relations):

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from hf_relx.data.errors import InputError
@@ -85,3 +87,38 @@ def test_ids_documents_and_other_columns_are_kept(tmp_path):
 def test_a_faulty_table_is_refused_with_its_row(tmp_path, content, message):
     with pytest.raises(InputError, match=f"my pairs é.csv.*{message}"):
         table(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text,relation\n"<e1>Pike</e1>, run by <e2>Ida</e2>","leads(e2,e1)"\n',
+        "leads(e2,e1)\t<e1> Pike </e1>, run by <e2> Ida </e2>\n",
+        'text,head,tail,relation\n"<e1>Pike</e1>, run by <e2>Ida</e2>",Ida,Pike,leads\n',
+    ],
+)
+def test_markers_give_the_mentions_and_leave_the_text(tmp_path, content):
+    [item] = table(tmp_path, content)
+    assert triples(item) == [("Ida", "leads", "Pike")] and "<" not in item["text"]
+
+
+def test_a_start_alone_says_which_occurrence_is_meant(tmp_path):
+    [item] = table(tmp_path, "sentence,relation,head,head_offset,tail,tail_offset\nOslo: Al in Oslo,in,Al,6,Oslo,12\n")
+    assert item["entities"] == [{"start": 6, "end": 8}, {"start": 12, "end": 16}]
+
+
+@pytest.mark.parametrize("texts", [['"We won," said Al to Bo', '"Al met Bo"'], ['"Al met Bo', 'so Al told Bo."']])
+def test_a_quotation_may_open_a_cell_between_tabs(tmp_path, texts):
+    content = "text\thead\ttail\trelation\n" + "".join(f"{text}\tAl\tBo\tr\n" for text in texts)
+    assert [item["text"] for item in table(tmp_path, content)] == texts
+
+
+def test_an_open_quote_is_never_skipped_since_it_hides_the_rows_below(tmp_path):
+    with pytest.raises(InputError, match=r"row 4 .*unbalanced"):
+        table(tmp_path, CLEAN + '"Al met Bo,Al,Bo,r\nCy met Di,Cy,Di,r\n', skip_invalid=True)
+
+
+def test_a_long_cell_is_read_and_the_process_keeps_its_own_limit(tmp_path):
+    before = csv.field_size_limit()
+    assert len(table(tmp_path, HEADER + f"Al met Bo {'x' * before},Al,Bo,r\n")[0]["text"]) > before
+    assert csv.field_size_limit() == before

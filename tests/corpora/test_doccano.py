@@ -13,6 +13,11 @@ def test_relations_refer_to_ids_and_other_fields_pass_through(tmp_path):
     assert (item["id"], item["source"], triples(item)) == (5, "web", [("Pike & Reed", "leads", "Ida Voss")])
 
 
+def test_metadata_that_a_record_would_misread_passes_through_under_another_name(tmp_path):
+    item = example(tmp_path, {**doccano_example(*IDA), "tokens": ["Ida", "Voss"], "document": {"url": "x"}})
+    assert (item["source_tokens"], item["source_document"]) == (["Ida", "Voss"], {"url": "x"})
+
+
 @pytest.mark.parametrize(("start", "noted"), [(5, ""), (3, "code-points"), (2, "graphemes")])
 def test_the_unit_is_utf16_unless_only_another_marks_whole_words(tmp_path, caplog, start, noted):
     item = example(

@@ -1,5 +1,6 @@
 """Whatever the characters, every reader gives back the mentions that were marked."""
 
+import csv
 import json
 
 import pytest
@@ -23,6 +24,10 @@ WRITERS = [
     samples.as_old_label_studio,
     samples.as_doccano,
     samples.as_csv,
+    samples.as_prodigy,
+    samples.as_opennre,
+    samples.as_python_literal,
+    samples.as_bionlp,
 ]
 
 
@@ -62,7 +67,10 @@ def test_token_offsets_survive_empty_and_blank_tokens(tmp_path, between, word):
     spans = [{"start": 0, "end": 1}, {"start": last, "end": last + 1}]
     spert = {"tokens": tokens, "entities": spans, "relations": record()["relations"]}
     dygie = {"sentences": [tokens[:1], tokens[1:]], "relations": [[[0, 0, last, last, "leads"]], []]}
-    for name, item in (("spert", spert), ("dygie", dygie)):
+    tacred = samples.tacred_item(tokens, (0, 0), (last, last))
+    opennre = {"token": tokens, "h": {"pos": [0, 1]}, "t": {"pos": [last, last + 1]}, "relation": "leads"}
+    docred = samples.docred_item(dygie["sentences"], [(0, 0, 1)], [(1, last - 1, last)])
+    for name, item in {"spert": spert, "dygie": dygie, "tacred": tacred, "opennre": opennre, "docred": docred}.items():
         assert triples(read(f"{name}:{write_jsonl(tmp_path / 'a.json', item)}")[0]) == [(tokens[0], "leads", "B")]
 
 
@@ -74,7 +82,41 @@ def test_plain_text_is_untouched_and_survives_dumping(tmp_path, text):
     assert read(write(tmp_path / "a.jsonl", dump_record(item))) == [item]
 
 
-@pytest.mark.parametrize("writer", WRITERS)
+@seeded
+@given(sample=marked_texts())
+def test_a_triple_is_found_by_its_words(tmp_path, sample):
+    assert_marked(read(samples.as_triples(tmp_path, sample))[0], sample)
+
+
+@seeded
+@given(sentences=st.lists(st.text("ab..", min_size=1, max_size=7), min_size=1, max_size=4))
+def test_entities_are_related_where_a_search_of_every_pair_finds_them_nearest(tmp_path, sentences):
+    """Each letter is a token, and a mention of the entity a or b."""
+    tokens = [(number, index, word) for number, words in enumerate(sentences) for index, word in enumerate(words)]
+    heads, tails = ([n for n, token in enumerate(tokens) if token[2] == word] for word in "ab")
+    pairs = sorted((abs(tokens[h][0] - tokens[t][0]), abs(h - t), h, t) for h in heads for t in tails)
+    in_sentence = {tokens[h][0]: (h, t) for gap, _, h, t in reversed(pairs) if gap == 0}
+    expected = sorted(in_sentence.values()) or [(h, t) for _, _, h, t in pairs[:1]]
+
+    entities = [[(tokens[n][0], tokens[n][1], tokens[n][1] + 1) for n in own] for own in (heads, tails)]
+    item = samples.docred_item([list(words) for words in sentences], *entities)
+    [found] = read(f"docred:{write_jsonl(tmp_path / 'a.json', item)}")
+    token_of = [entity["start"] // 2 for entity in found["entities"]]
+    assert [(token_of[relation["head"]], token_of[relation["tail"]]) for relation in found["relations"]] == expected
+
+
+@seeded
+@given(parts=st.lists(st.text("ab ,;\"'é😀\n", max_size=6), min_size=5, max_size=5))
+def test_markers_in_a_table_or_a_workbook(tmp_path, parts):
+    rows = [["sentence", "label"], ["{}<e1>A{}</e1>{}<e2>B{}</e2>{}".format(*parts), "r(e2,e1)"]]
+    with (tmp_path / "a.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    [item] = read(tmp_path / "a.csv")
+    assert triples(item) == [(f"B{parts[3]}".strip(), "r", f"A{parts[1]}".strip())]
+    assert read(samples.write_workbook(tmp_path / "a.xlsx", pairs=rows)) == [item]
+
+
+@pytest.mark.parametrize("writer", [*WRITERS, samples.as_triples, samples.as_tacred, samples.as_docred])
 @seeded
 @given(start=st.integers(0, 900), length=st.integers(0, 6), patch=st.binary(max_size=3) | filler.map(json.dumps))
 def test_a_damaged_file_gives_records_or_an_input_error(tmp_path, writer, start, length, patch):
@@ -86,4 +128,4 @@ def test_a_damaged_file_gives_records_or_an_input_error(tmp_path, writer, start,
     try:
         read(spec)
     except InputError as error:
-        assert path.name in str(error)
+        assert path.stem in str(error)

@@ -21,6 +21,15 @@ def test_another_encoding_is_refused_until_it_is_named(tmp_path):
     assert read(f"text:{path}", encoding="cp1252")[0]["text"] == "One\ncafé"
 
 
+@pytest.mark.parametrize("text", ["Ida founded Pike.", "Ида основала фирму в Осло."])
+def test_utf16_with_no_mark_is_refused_but_a_stray_nul_is_not(tmp_path, text):
+    path = write(tmp_path / "a.txt", text.encode("utf-16-le"))
+    with pytest.raises(InputError, match="full of NUL characters"):
+        read(f"text:{path}")
+    assert read(f"text:{path}", encoding="utf-16-le")[0]["text"] == text
+    assert read(f"text:{write(path, text + chr(0))}")[0]["text"] == text + "\0"
+
+
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     path = write(tmp_path / "huge.txt", "a" * (MAX_CHARACTERS + 1))
     with path.open("ab") as file:

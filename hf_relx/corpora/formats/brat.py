@@ -13,11 +13,11 @@ from hf_relx.corpora.files import DEFAULT_ENCODING, read_text
 from hf_relx.corpora.formats.brat_conf import CONF_NAME, RelationTypes
 from hf_relx.corpora.formats.brat_lines import Line, annotation_lines, parse_mention
 from hf_relx.corpora.layouts import refuse_other_format
-from hf_relx.corpora.offsets import best_ruler
+from hf_relx.corpora.offsets import Quote, Ruler, best_ruler
 from hf_relx.corpora.options import TextOptions
 from hf_relx.corpora.paths import document_id, partner, stem_of, suffix_of
 from hf_relx.corpora.reader import Source, document_by_document
-from hf_relx.corpora.report import Fault, Report, Unit, stopping_at
+from hf_relx.corpora.report import FEW_FAULTS, Fault, Report, Unit, stopping_at
 from hf_relx.corpora.splits import find_files, name_splits
 from hf_relx.data.options import option
 from hf_relx.data.record import MAX_CHARACTERS, MAX_PAIRS
@@ -128,6 +128,7 @@ class _Document:
         forms = [re.sub("\r\n?", "\n", text), text] if any(quote.text for quote in quotes) else [text]
         # brat counts a byte-order mark as a character, unless an editor added it afterwards.
         ruler = best_ruler(forms, quotes, leads=(0, 1) if has_byte_order_mark else (0,))
+        _refuse_other_text(ruler, [(line, fragments) for line, _, fragments in mentions])
         for line, entity_type, fragments in mentions:
             with self._found.reading_mention(line.id, line.place):
                 starts, ends = zip(*map(ruler.span, fragments), strict=True)
@@ -188,6 +189,16 @@ class _Document:
             self._report.left_out.count("relations about a relation")
         else:
             self._found.relate(head, tail, relation_type, others)
+
+
+def _refuse_other_text(ruler: Ruler, mentions: list[tuple[Line, list[Quote]]]) -> None:
+    """Without most of its mentions, a document would teach that the rest of its text has none."""
+    astray = [line for line, fragments in mentions if not all(map(ruler.fits, fragments))]
+    if len(astray) > max(FEW_FAULTS, len(mentions) / 2):
+        raise Fault(
+            f"{len(astray):,} of its {len(mentions):,} mentions are not at their offsets, the first being "
+            f"{astray[0].id}; the text may have been edited after it was annotated"
+        )
 
 
 def _argument(part: str) -> tuple[str, str]:

@@ -6,10 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from hf_relx.corpora.formats.table import SIDES
-from hf_relx.corpora.marked_pairs import has_markers, read_markers
+from hf_relx.corpora.marked_pairs import BLANK_PAIRS, has_markers, read_markers
 from hf_relx.corpora.occurrences import occurrences
 from hf_relx.corpora.offsets import Quote, best_ruler, composed
-from hf_relx.corpora.report import Fault
+from hf_relx.corpora.report import Fault, Harmless
 from hf_relx.data.labels import label_key
 from hf_relx.data.record import Span
 
@@ -61,7 +61,7 @@ def _by_columns(row: dict[str, str]) -> RowMentions:
             raise Fault(f"the {side}: {fault} (offsets count from 0, and the end is exclusive)") from None
         start, end = (len(ruler.text[:position].replace("\r\n", "\n").lstrip()) for position in in_cell)
         if not text[start:end].strip():
-            raise Fault(f"the {side} is only white space")
+            raise Harmless(BLANK_PAIRS)
         return start, end
 
     return RowMentions(text, span("head"), span("tail"))

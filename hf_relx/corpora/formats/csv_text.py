@@ -12,7 +12,8 @@ from hf_relx.corpora.files import MAX_FILE_CHARACTERS, read_text
 from hf_relx.corpora.formats.table import MAX_ROWS, TITLE_ROWS, Columns, Row
 from hf_relx.corpora.report import Fault, Report
 
-_DELIMITERS = ",;\t|"
+# Tabs come first, since a label such as Cause-Effect(e1,e2) may open a file that has no header.
+_DELIMITERS = "\t,;|"
 _HEADER_CHARACTERS = 20_000
 _QUOTED_CELL = r'"(?:[^"]++|"")*+"'
 

@@ -67,7 +67,8 @@ def _rows(document: object, name: str, text: TokenizedText, *, offsets: int) -> 
                 )
             # A relation across sentences is listed under one of them, and some files list everything under the first.
             own = text.sentence_tokens[number : number + 1]
-            if own and 0 <= max(row[:offsets]) < own[0].start:
+            latest_start = max(row[0:offsets:2])
+            if own and 0 <= latest_start < own[0].start:
                 raise Fault(
                     f"{reprlib.repr(row)} in '{name}' points outside its sentence, number {number + 1}, which starts "
                     f"at token {own[0].start}; offsets must run over the whole document"
