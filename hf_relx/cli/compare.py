@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from hf_relx.cli.score import add_scoring_arguments, match_files
+from hf_relx.cli.score import add_scoring_arguments, matchings_of
 from hf_relx.cli.score_tables import print_comparison
 from hf_relx.evaluation.comparison import compare
 
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    comparison = compare(*match_files(arguments, [arguments.a, arguments.b]))
+    comparison = compare(*matchings_of(arguments, [arguments.a, arguments.b]))
     if arguments.json:
         print(json.dumps(comparison))
     else:

@@ -5,11 +5,11 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from hf_relx.cli.corpus_arguments import add_label_arguments, add_symmetric
 from hf_relx.cli.score_tables import print_scores
-from hf_relx.corpora.jsonl import read_jsonl
 from hf_relx.data.errors import InputError
-from hf_relx.evaluation.alignment import flagged_symmetric
-from hf_relx.evaluation.scorer import Matching, match
+from hf_relx.evaluation.files import match_files
+from hf_relx.evaluation.scorer import Matching
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    (matching,) = match_files(arguments, [arguments.predicted])
+    (matching,) = matchings_of(arguments, [arguments.predicted])
     scores = matching.scores(intervals=True)
     if arguments.json:
         print(json.dumps(scores))
@@ -28,33 +28,30 @@ def run(arguments: argparse.Namespace) -> None:
 
 def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", type=Path, metavar="GOLD.jsonl", help="records with the right relations")
+    add_symmetric(parser)
+    add_label_arguments(parser)
     parser.add_argument(
-        "--symmetric",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="TYPE",
-        help="relation types that have no direction, besides those that the files flag",
+        "--strict", action="store_true", help="for mentions found from raw text: both entity types must be right too"
     )
-    parser.add_argument("--strict", action="store_true", help="both entity types must be right too")
+    parser.add_argument(
+        "--max_sentence_gap",
+        type=int,
+        default=0,
+        metavar="N",
+        help="with --strict, a miss counts as a sentence break if its mentions are over N sentences apart (default: 0)",
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object, with figures from 0 to 1")
 
 
-def match_files(arguments: argparse.Namespace, paths: Sequence[Path]) -> list[Matching]:
-    """Match each file of predictions with the gold file, all under the same symmetric types."""
-    gold = list(read_jsonl(arguments.gold))
-    if not gold:
-        raise InputError(f"{arguments.gold} holds no records")
-    predictions = [list(read_jsonl(path)) for path in paths]
-    everything = [record for records in (gold, *predictions) for record in records]
-    types = {relation["type"] for record in everything for relation in record["relations"]}
-    if unknown := sorted(set(arguments.symmetric) - types):
-        raise InputError(f"--symmetric names {unknown}, but the files' relation types are {sorted(types)}")
-    symmetric = {*arguments.symmetric, *flagged_symmetric(everything)}
-    matchings = []
-    for path, predicted in zip(paths, predictions, strict=True):
-        try:
-            matchings.append(match(gold, predicted, symmetric=symmetric, strict=arguments.strict))
-        except InputError as error:
-            raise InputError(f"{path} against {arguments.gold}: {error}") from None
-    return matchings
+def matchings_of(arguments: argparse.Namespace, predicted: Sequence[Path]) -> list[Matching]:
+    if arguments.max_sentence_gap < 0:
+        raise InputError(f"--max_sentence_gap must be 0 or more, not {arguments.max_sentence_gap}")
+    return match_files(
+        arguments.gold,
+        predicted,
+        symmetric=arguments.symmetric,
+        strict=arguments.strict,
+        max_sentence_gap=arguments.max_sentence_gap,
+        negative_labels=arguments.negative_labels,
+        skip_invalid=arguments.skip_invalid,
+    )

@@ -10,6 +10,7 @@ import evaluate
 from hf_relx.data.normalize import normalize_records
 from hf_relx.data.record import Record
 from hf_relx.data.scores import Scores
+from hf_relx.evaluation.negatives import NegativeLabels
 from hf_relx.evaluation.scorer import match
 
 # `evaluate` wants columns of one length, but records join by id and one side may have fewer.
@@ -26,7 +27,7 @@ class RelationExtraction(evaluate.Metric):
             citation="",
             inputs_description=(
                 "predictions and references are hf_relx records, joined by id. "
-                "compute() also takes symmetric (relation types), strict and intervals."
+                "compute() also takes symmetric, negative_labels, strict, max_sentence_gap and intervals."
             ),
             features=datasets.Features({side: datasets.Value("string") for side in ("predictions", "references")}),
         )
@@ -47,10 +48,25 @@ class RelationExtraction(evaluate.Metric):
         symmetric: Collection[str] = (),
         strict: bool = False,
         intervals: bool = False,
+        negative_labels: Collection[str] | None = None,
+        max_sentence_gap: int = 0,
     ) -> Scores:
-        gold, predicted = _decoded(references, "references"), _decoded(predictions, "predictions")
-        symmetric = [symmetric] if isinstance(symmetric, str) else symmetric
-        return match(gold, predicted, symmetric=symmetric, strict=strict).scores(intervals)
+        negatives = NegativeLabels(None if negative_labels is None else _labels(negative_labels))
+        gold = negatives.removed_from(_decoded(references, "references"), "references")
+        predicted = negatives.removed_from(_decoded(predictions, "predictions"), "predictions")
+        matching = match(
+            gold,
+            predicted,
+            symmetric=_labels(symmetric),
+            strict=strict,
+            protocol=negatives.protocol(),
+            max_sentence_gap=max_sentence_gap,
+        )
+        return matching.scores(intervals)
+
+
+def _labels(one_or_several: Collection[str]) -> Collection[str]:
+    return [one_or_several] if isinstance(one_or_several, str) else one_or_several
 
 
 def _encoded(records: Iterable[Record]) -> Iterator[str]:

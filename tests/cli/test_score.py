@@ -50,3 +50,44 @@ def test_an_empty_gold_file_is_refused(tmp_path, capsys):
     empty = write_jsonl(tmp_path / "empty.jsonl", [])
     assert main(["score", empty, empty]) == 1
     assert "empty.jsonl" in capsys.readouterr().err
+
+
+@pytest.fixture
+def score(tmp_path, command):
+    def run(gold, predicted, *options):
+        paths = write_jsonl(tmp_path / "gold.jsonl", gold), write_jsonl(tmp_path / "predicted.jsonl", predicted)
+        status, output, errors = command("score", *paths, "--json", *options)
+        return errors if status else json.loads(output)
+
+    return run
+
+
+@pytest.mark.parametrize("label", ["None", "no_relation", "n/a", "NO-REL", "<none>"])
+def test_a_negative_label_earns_nothing_and_its_pair_stays_judged(score, label):
+    gold = record((0, 1, "met"), (0, 2, label), (1, 2, label), pairs=[[0, 1]])
+    scores = score([gold], [record((0, 1, label), (0, 2, "met"), (1, 2, label))])
+    assert scores["counts"] == {"gold": 1, "predicted": 1, "correct": 0}
+    assert f"read as no relation: {label!r}" in scores["protocol"]
+
+
+def test_a_label_that_could_be_either_stops_the_command_until_it_is_settled(score):
+    records = [record((0, 1, "positive"), (0, 2, "negative"))]
+    assert re.search(r"gold.jsonl, record 'r1'.*'negative'.*--negative_labels", score(records, records))
+    assert list(score(records, records, "--negative_labels")["per_type"]) == ["negative", "positive"]
+    assert list(score(records, records, "--negative_labels", "negative")["per_type"]) == ["positive"]
+
+
+def test_an_invalid_gold_record_is_skipped_with_its_prediction_only_when_asked(score):
+    predicted = [record((0, 1, "met"), id=name) for name in "ab"]
+    gold = [predicted[0], {**predicted[1], "text": 7}]
+    assert "--skip_invalid" in score(gold, predicted)
+    scores = score(gold, predicted, "--skip_invalid")
+    assert scores["counts"] == {"gold": 1, "predicted": 1, "correct": 1}
+    assert "left out of gold.jsonl: 1 invalid record" in scores["protocol"]
+    assert "not in the gold data" in score(gold, [*predicted, record(id="c")], "--skip_invalid")
+
+
+def test_the_sentence_gap_decides_what_counts_as_a_sentence_break(score):
+    files = [record((0, 3, "at"))], [record(sentences=[[0, 11], [12, 27]])]
+    assert score(*files, "--strict")["misses"]["sentence_break"] == 1
+    assert score(*files, "--strict", "--max_sentence_gap", "1")["misses"]["sentence_break"] == 0

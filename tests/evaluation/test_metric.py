@@ -50,3 +50,11 @@ def test_a_bad_record_is_named_and_spoils_no_later_call(scorer):
     with pytest.raises(InputError, match=r"predictions, item 1 .*'tail' must be an index"):
         scorer.compute(predictions=[record((0, 1.0, "met"), id="a")], references=GOLD)
     assert scorer.compute(predictions=PREDICTED, references=GOLD) == match(GOLD, PREDICTED).scores()
+
+
+def test_negative_labels_settle_a_label_that_could_be_either(scorer):
+    records = [record((0, 1, "met"), (0, 2, "Other"), (1, 2, "NA"))]
+    with pytest.raises(InputError, match=r"references, record 'r1'.*'Other'.*negative_labels"):
+        scorer.compute(predictions=records, references=records)
+    assert scorer.compute(predictions=records, references=records, negative_labels="Other")["counts"]["gold"] == 1
+    assert scorer.compute(predictions=records, references=records, negative_labels=[])["counts"]["gold"] == 2
