@@ -12,6 +12,8 @@ from wrapt import register_post_import_hook
 if TYPE_CHECKING:
     from hf_relx.corpora.dataset import load_corpus as load_corpus
     from hf_relx.data.errors import InputError as InputError
+    from hf_relx.graphs.api import to_graph as to_graph
+    from hf_relx.graphs.api import to_triples as to_triples
     from hf_relx.training.building import build_model as build_model
     from hf_relx.training.run import train as train
 
@@ -19,6 +21,8 @@ _HOMES = {
     "InputError": "hf_relx.data.errors",
     "build_model": "hf_relx.training.building",
     "load_corpus": "hf_relx.corpora.dataset",
+    "to_graph": "hf_relx.graphs.api",
+    "to_triples": "hf_relx.graphs.api",
     "train": "hf_relx.training.run",
 }
 __all__ = list(_HOMES)

@@ -1,0 +1,51 @@
+"""Which names are the same name, and which words name nothing outside their own sentence."""
+
+import re
+import unicodedata
+
+# "A" and "An" also begin names, as in A Coruña and An Wang.
+_ARTICLE = re.compile(r"(?:(?i:the)|an?|An?(?= [a-z])) (?=\w)")
+_SPACE_BESIDE_PUNCTUATION = re.compile(r" (?:(?=\W)|(?<=\W ))")
+
+_PRONOUNS_BY_LANGUAGE = {
+    "en": "i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his himself she her "
+    "hers herself it its itself they them their theirs themselves this that these those who whom whose which what "
+    "where here there one ones both each all some others another someone somebody anyone everyone former latter",
+    "de": "ich wir du ihr er sie es ihn ihm ihnen ihre sein seine dies diese dieser dieses der die das",
+    "es": "yo nosotros tú usted él ella ellos ellas ello su sus este esta esto éste ésta que quien",
+    "fr": "je nous tu vous il ils elle elles lui leur leurs eux son sa ses ce cela ceci qui",
+    "it": "io noi voi egli lei loro esso essa essi suo sua questo questa che",
+    "nl": "ik wij jij hij zij ze hem haar hun het zijn dit dat deze",
+    "pt": "eu nós você ele ela eles elas seu sua dele dela isto isso",
+    "ru": "я мы ты вы он она оно они его ее её их ему ей им ими него нее неё них нему ней ним ними нем нём это этот "
+    "эта эти который которая которое которые",
+    "zh": "我 我们 你 你们 您 他 她 它 他们 她们 它们 他們 其 这 那",
+    "ja": "私 彼 彼女 彼ら これ それ あれ",
+    "ko": "나 우리 그 그녀 그들 이것 그것",
+    "ar": "أنا نحن هو هي هم هذا هذه",
+    "hi": "मैं हम वह वे यह ये",
+}
+_PRONOUNS = {word for words in _PRONOUNS_BY_LANGUAGE.values() for word in words.split()}
+# As in "his wife" and "this method".
+_DETERMINERS = {"my", "our", "your", "his", "her", "its", "their", "this", "that", "these", "those"}
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, spacing or a leading English article."""
+    name = " ".join(unicodedata.normalize("NFC", name).split())
+    if article := _ARTICLE.match(name):
+        name = name[article.end() :]
+    return _SPACE_BESIDE_PUNCTUATION.sub("", name).casefold()
+
+
+def is_pronoun(words: str, sentence: str) -> bool:
+    """Whether a mention only points at something that is named elsewhere."""
+    first, *rest = words.split()
+    # US, IT and WHO are names, unless everything is in capitals.
+    if len(first) > 1 and first.isupper() and not sentence.isupper():
+        return False
+    if not rest:
+        return first.casefold() in _PRONOUNS
+    if first.casefold() == "the":
+        return len(rest) == 1 and rest[0] in _PRONOUNS
+    return first.casefold() in _DETERMINERS and (first.islower() or not rest[-1].istitle())
