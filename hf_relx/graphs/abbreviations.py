@@ -59,15 +59,15 @@ def _definitions(text: str, mentions: Collection[str]) -> Iterator[tuple[str, st
 
 
 def _abbreviates(short: str, long: str) -> bool:
-    """The test of Schwartz and Hearst (2003): the letters occur in order, and the first begins a word."""
+    """Whether both begin with the same letter, and the short form's others occur in order in the long one.
+
+    In "spoken information retrieval (IR)", IR stands for less than the mention, and so is not merged with it.
+    """
     looks_short = len(short) <= MAX_SHORT_FORM and " " not in short and any(map(str.isupper, short[1:]))
-    words = _WORD.findall(long.casefold())
     letters = "".join(filter(str.isalnum, short.casefold()))
-    if not looks_short or len(letters) < 2 or len(short) >= len(long) or short.casefold() in words:
+    words = _WORD.findall(name_key(long))
+    if not looks_short or not 2 <= len(letters) < len(long) or letters in words:
         return False
-    first, *others = letters
-    start = next((index for index, word in enumerate(words) if word.startswith(first)), None)
-    if start is None:
-        return False
-    remaining = iter("".join(words[start:])[1:])
-    return all(letter in remaining for letter in others)
+    spelled = "".join(words)
+    remaining = iter(spelled)
+    return spelled.startswith(letters[0]) and all(letter in remaining for letter in letters)

@@ -94,6 +94,7 @@ def test_an_abbreviation_merges_in_the_document_that_defines_it(definition):
         "{Pike & Reed|ORG} (NSA)",
         "{Nils S. Aas|PER} (NSA)",
         "{Norvik NSA|ORG} (NSA)",
+        "{Board of the Norvik Space Agency|ORG} (NSA)",
         "{Norvik Space Agency|ORG} (NSA) and {New Sound Archive|ORG} (NSA)",
     ],
 )

@@ -1,4 +1,4 @@
-"""The two CSV files of `neo4j-admin database import full --multiline-fields=true`.
+"""The two CSV files of `neo4j-admin database import full`.
 
 Lists are JSON strings, since the importer splits its own arrays at every semicolon.
 """
