@@ -7,15 +7,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from itertools import cycle, islice, pairwise
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from hf_relx.corpora.jsonl import dump_record
+from hf_relx.corpora.formats.jsonl import dump_record
 from hf_relx.data.record import Record
-from hf_relx.models.configuration import FAMILY_CONFIGS
-from hf_relx.text.segmentation import sentence_edges, words_of
+from hf_relx.features.family_settings import FAMILY_SETTINGS
+from hf_relx.text import layout
 from hf_relx.training.options import DEFAULT_MODEL
 
 from .workload import Workload
@@ -54,12 +54,10 @@ def compare(title: str, commands: dict[str, list[object]], repeats: int) -> None
         print(f"| {title} | {name} | {cost} | {ratios} |", flush=True)
 
 
-def sentences_of(records: list[Record]) -> Iterator[Record]:
+def sentences_of(records: list[Record]) -> Iterator[dict[str, object]]:
     """Every sentence as a record with text and mentions only, so that `predict` must tokenise as spaCy must."""
     for record in records:
-        words = words_of(record)
-        for first, after in pairwise(sentence_edges(record, words)):
-            start, end = words[first][0], words[after - 1][1]
+        for start, end in layout.sentences_of(record, "en"):
             entities = [
                 {"start": entity["start"] - start, "end": entity["end"] - start, "type": entity.get("type")}
                 for entity in record["entities"]
@@ -71,7 +69,7 @@ def sentences_of(records: list[Record]) -> Iterator[Record]:
 def write_sentences(workload: Workload, folder: Path, count: int) -> Path:
     sentences = cycle(sentences_of([*workload.test, *workload.train]))
     path = folder / f"{count}.jsonl"
-    path.write_text("".join(map(dump_record, islice(sentences, count))), encoding="utf-8")
+    path.write_text("".join(json.dumps(sentence) + "\n" for sentence in islice(sentences, count)), encoding="utf-8")
     return path
 
 
@@ -104,7 +102,7 @@ def run_families(workload: Workload) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         sentences = write_sentences(workload, folder, 4000)
-        models = {name: quick_model(workload, folder, name) for name in (DEFAULT_MODEL, *FAMILY_CONFIGS)}
+        models = {name: quick_model(workload, folder, name) for name in (DEFAULT_MODEL, *FAMILY_SETTINGS)}
         compare(
             "4,000 sentences",
             {name: predict_command(path, sentences) for name, path in models.items()},
@@ -123,7 +121,9 @@ def run_scaling(workload: Workload) -> None:
         for copies in (1, 10):
             corpus, output = folder / f"corpus{copies}", folder / f"model{copies}"
             corpus.mkdir()
-            train = [record | {"id": f"{copy} {record['id']}"} for copy in range(copies) for record in workload.train]
+            train: list[Record] = [
+                {**record, "id": f"{copy} {record['id']}"} for copy in range(copies) for record in workload.train
+            ]
             for split, records in (("train", train), ("validation", workload.test)):
                 (corpus / f"{split}.jsonl").write_text("".join(map(dump_record, records)), encoding="utf-8")
             arguments = ("--data", corpus, "--output_dir", output, "--num_train_epochs", workload.repeats)

@@ -7,11 +7,13 @@ import time
 import numpy as np
 import torch
 
-from hf_relx.launch import has_fast_bfloat16
-from hf_relx.models.configuration import FAMILY_CONFIGS
-from hf_relx.models.modeling import RelxModel
-from hf_relx.models.scoring import score_batch, scoring_batches
+from hf_relx.features.family_settings import FAMILY_SETTINGS
+from hf_relx.inference.pairs import PairScorer
+from hf_relx.models.backend import TorchBackend
+from hf_relx.models.base import RelxModel
+from hf_relx.models.devices import has_fast_bfloat16
 from hf_relx.training.options import DEFAULT_MODEL
+from hf_relx.training.stages import relation_defaults
 
 from .workload import Contestant, Subject, Workload, default_corpus
 
@@ -20,8 +22,8 @@ _STEPS = 50
 
 
 def _logits(model: RelxModel, subject: Subject) -> np.ndarray:
-    batches = scoring_batches(subject.test_rows)
-    return np.concatenate([score_batch(model.eval(), subject.processor, batch).logits for batch in batches])
+    scorer = PairScorer(subject.featurizer, TorchBackend(model), 0)
+    return np.concatenate([scorer.score_batch(batch).logits for batch in scorer.batches(subject.test_rows)])
 
 
 def _speed(run: Contestant) -> float:
@@ -36,7 +38,7 @@ def _speed(run: Contestant) -> float:
 def check(workload: Workload, family: str) -> bool:
     """Train a little on the device, so that the weights are not zeros, then score with them there and on the CPU."""
     subject = Subject(workload, model=family)
-    half = has_fast_bfloat16() and any(m.gains_from_half_precision for m in subject.model.config.member_configs())
+    half = has_fast_bfloat16() and relation_defaults(subject.featurizer.settings).gains_from_half_precision
     on_cpu = copy.deepcopy(subject.model)
     training = _speed(subject.training(subject.steps[:_STEPS], "bf16" if half else "no"))
     on_cpu.load_state_dict(subject.model.state_dict())
@@ -57,5 +59,5 @@ if __name__ == "__main__":
     print(torch.cuda.get_device_name() if torch.cuda.is_available() else "No GPU: the CPU against itself")
     print("\n| Model | Largest logit difference, relative | Training pairs/s | Scoring pairs/s |\n|---|---|---|---|")
     workload = Workload(arguments.corpus, repeats=1)
-    if failed := [family for family in (*FAMILY_CONFIGS, DEFAULT_MODEL) if not check(workload, family)]:
+    if failed := [family for family in (*FAMILY_SETTINGS, DEFAULT_MODEL) if not check(workload, family)]:
         raise SystemExit(f"scores differ from the CPU's by more than {_TOLERANCE}: {', '.join(failed)}")

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hf_relx.data.record import Entity, Record
-from hf_relx.data.triple_files import DELIMITED_TABLES
+from hf_relx.graphs.triple_files import DELIMITED_TABLES
 
 OUTPUTS = ["graph.graphml", "graph.ttl", "neo4j", "graph.html"]
 

@@ -7,9 +7,9 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
-from hf_relx.launch import has_fast_bfloat16
-from hf_relx.models.modeling import Inputs
-from hf_relx.models.modeling_gru import GruModel
+from hf_relx.models.devices import has_fast_bfloat16
+from hf_relx.models.gru import GruModel
+from hf_relx.models.layers import Inputs
 
 from .workload import Subject, Workload
 
@@ -18,10 +18,8 @@ _ROWS = 150
 
 
 def plain_states(model: GruModel, inputs: Inputs) -> Tensor:
-    word, first, second, kind = inputs["place_inputs"].T
-    words = functional.dropout(
-        model.word_vectors(inputs) * model.config.word_scale, model.config.dropout, model.training
-    )
+    word, first, second, kind = inputs["position_inputs"].T
+    words = functional.dropout(model.word_vectors(inputs) * model.own.word_scale, model.own.dropout, model.training)
     joined = torch.cat(
         [words[word], model.first_distances(first), model.second_distances(second), model.types(kind)], 1
     )

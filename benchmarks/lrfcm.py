@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from hf_relx.models.encoding import Row
-from hf_relx.models.encoding_fcm import PLAIN
+from hf_relx.features.batch import Row
+from hf_relx.features.fcm import PLAIN
+from hf_relx.models.devices import as_tensors
 
 from .workload import Subject, Workload
 
@@ -15,9 +16,9 @@ _SAMPLED_ROWS = 100
 class PlainLrfcm:
     def __init__(self, subject: Subject) -> None:
         model = subject.model
-        self.rate, self.l2 = model.config.learning_rate, model.config.l2
+        self.rate, self.l2 = model.own.learning_rate, model.own.l2
         self.features = model.features.weight.detach().numpy().copy()
-        self.tensor = model.heads[0].weight.detach().numpy().copy()
+        self.tensor = model.get_parameter("heads.0.weight").detach().numpy().copy()
         self.squares = [np.full_like(weights, 0.1) for weights in (self.features, self.tensor)]
 
     def forward(self, words: list[Word]) -> tuple[np.ndarray, np.ndarray]:
@@ -41,7 +42,7 @@ class PlainLrfcm:
 
 def examples_of(subject: Subject, rows: list[Row]) -> list[tuple[list[Word], int]]:
     """Each pair's featured words and its label, made ready outside the timing."""
-    batch = subject.processor.collate(rows)
+    batch = as_tensors(subject.featurizer.collate(rows).arguments())
     inputs, examples = batch["inputs"], []
     vectors = subject.model.word_vectors(inputs).numpy()
     groups = np.split(inputs["template_words"].numpy(), inputs["template_starts"][1:].numpy())

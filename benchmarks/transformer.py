@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from hf_relx.launch import has_fast_bfloat16
-from hf_relx.models.encoding import END, START, Row
+from hf_relx.features.batch import END, START, Batch, Row
+from hf_relx.models.devices import has_fast_bfloat16
 
 from .workload import BATCH_SIZE, Subject, Workload
 
@@ -15,11 +15,13 @@ _MARKER = 1
 
 def marked_inputs(rows: list[Row]) -> list[np.ndarray]:
     """Each pair's pieces, with a marker on each side of both mentions."""
-    return [
-        np.insert(row["input_ids"], row["word_edges"][pair[:, [START, END]].ravel()], _MARKER)
-        for row in rows
-        for pair in row["mentions"].reshape(-1, 2, 4)
-    ]
+    marked = []
+    for row in rows:
+        edges = np.append(row["first_pieces"], len(row["input_ids"]))
+        for pair in Batch([row]).pair_mentions:
+            with_markers = np.insert(row["input_ids"], edges[pair[:, [START, END]].ravel()], _MARKER)
+            marked.append(np.pad(with_markers, 1, constant_values=_MARKER))  # in place of [CLS] and [SEP]
+    return marked
 
 
 def run(workload: Workload) -> None:
@@ -37,5 +39,5 @@ def run(workload: Workload) -> None:
 
     contestants = {"once a pair": once_a_pair, "fp32": ours.scoring(ours.test_rows)}
     if has_fast_bfloat16():
-        contestants["bf16"] = torch.autocast("cpu", torch.bfloat16)(contestants["fp32"])
+        contestants["bf16"] = ours.scoring(ours.test_rows, "bf16")
     workload.race("Transformer scoring", contestants)

@@ -11,12 +11,16 @@ from typing import Any
 import hf_relx
 from hf_relx.corpora.corpus import open_corpus
 from hf_relx.data.record import Record
-from hf_relx.launch import start_accelerator
-from hf_relx.models.encoding import Row
-from hf_relx.models.scoring import score_batch, scoring_batches
-from hf_relx.training.batching import Step, plan_epoch
-from hf_relx.training.features import prepare_rows
-from hf_relx.training.loop import Loop, Schedule
+from hf_relx.features.batch import Row
+from hf_relx.inference.pairs import PairScorer
+from hf_relx.models.backend import TorchBackend
+from hf_relx.models.launch import start_accelerator
+from hf_relx.training.batching import Step, plan_steps
+from hf_relx.training.loop import Loop
+from hf_relx.training.options import TrainingOptions
+from hf_relx.training.rows import RowStore, cached_pair_rows
+from hf_relx.training.schedule import make_schedule
+from hf_relx.training.stages import Stage, relation_defaults
 
 BATCH_SIZE = 32
 # A contestant does some work and returns how many pairs that was.
@@ -53,36 +57,39 @@ class Workload:
 class Subject:
     """An untrained model with the workload encoded for it. Speed does not depend on what the weights are."""
 
-    def __init__(self, workload: Workload, **options: Any) -> None:
+    def __init__(self, workload: Workload, *, find_mentions: bool = False, **options: Any) -> None:
         self.workload = workload
-        self.model, self.processor = hf_relx.build_model(workload.train, symmetric=workload.symmetric, **options)
-        self.store = prepare_rows(workload.train, self.processor, schema=0, max_pairs=BATCH_SIZE, workers=1)
-        self.steps: list[Step] = plan_epoch([self.store], BATCH_SIZE, seed=0, epoch=0)
+        options |= {"symmetric": workload.symmetric, "find_mentions": find_mentions}
+        self.model, processor = hf_relx.build_model(workload.train, **options)
+        self.featurizer = featurizer = processor.featurizer
+        if featurizer.settings.shares_pass:
+            self.store = RowStore(list(featurizer.mention_training_rows(workload.train, 0, BATCH_SIZE)))
+        else:
+            self.store = RowStore(cached_pair_rows(workload.train, featurizer, head=0, max_pairs=BATCH_SIZE, workers=1))
+        self.steps: list[Step] = plan_steps([self.store], self.store.pair_counts.sum() // BATCH_SIZE, [0])
 
     @cached_property
     def test_rows(self) -> list[Row]:
-        return [
-            row for passage in self.processor.analyse(self.workload.test) for row in self.processor.rows(passage, 0)
-        ]
+        examples = self.featurizer.analyser.examples(self.workload.test, 0)
+        return [row for example in examples for row in self.featurizer.pair_rows(example, 0)]
 
-    def scoring(self, rows: Sequence[Row]) -> Contestant:
+    def scoring(self, rows: Sequence[Row], precision: str = "no") -> Contestant:
         """From features to logits, batching included."""
-
-        def run() -> int:
-            self.model.eval()
-            return sum(len(score_batch(self.model, self.processor, batch).logits) for batch in scoring_batches(rows))
-
-        return run
+        scorer = PairScorer(self.featurizer, TorchBackend(self.model, precision), 0)
+        return lambda: sum(len(scorer.score_batch(batch).logits) for batch in scorer.batches(rows))
 
     def training(self, steps: Sequence[Step], precision: str = "no") -> Contestant:
-        """The trainer's own steps, from the memory-mapped features to the optimiser."""
-        schedule = Schedule(1, BATCH_SIZE, patience=1, averaging=0, max_margin=0, seed=0, checkpoint_steps=1)
-        loop = Loop(self.model, self.processor, [self.store], schedule, start_accelerator(mixed_precision=precision))
+        """The trainer's own steps, from the encoded rows to the optimiser."""
+        schedule = make_schedule(TrainingOptions(), relation_defaults(self.featurizer.settings), len(steps))
+        stage = Stage(
+            "relations", schedule, lambda _: [self.store], lambda sparse: self.model.optimizers(sparse=sparse)
+        )
+        loop = Loop(self.model, self.featurizer, stage, start_accelerator(mixed_precision=precision))
 
         def run() -> int:
             self.model.train()
             for step in steps:
-                loop.train_step(step)
+                loop.train_step(step, [self.store])
             return sum(int(self.store.pair_counts[rows].sum()) for (rows,) in steps)
 
         return run

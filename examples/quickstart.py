@@ -1,45 +1,35 @@
-"""Print the relations that a model finds in a sentence that it was not trained on.
+"""Print the relations that a model finds in text that it was not trained on.
 
 python examples/quickstart.py MODEL CORPUS
 """
 
 import argparse
 from pathlib import Path
-from typing import Any
 
-from transformers import pipeline
-
-import hf_relx  # registers the pipeline
+import hf_relx
 from hf_relx.corpora.corpus import Corpus, open_corpus
-from hf_relx.data.record import Record
-from hf_relx.text.segmentation import split_sentences
+from hf_relx.corpora.holding_out import hold_out
+from hf_relx.data.record import Entity, Record, Relation, Span, without_mentions
+from hf_relx.text.layout import sentences_of
 from hf_relx.training.options import TrainingOptions
-from hf_relx.training.splitting import hold_out
 
 BUNDLED_CORPUS = Path(__file__).resolve().parent / "corpus"
-NEW_RECORD = {
-    "text": "Ida Voss, who lives in Oslo, founded Pike & Reed, a company based in Bergen.",
-    "entities": [
-        {"start": 0, "end": 8, "type": "PER"},
-        {"start": 23, "end": 27, "type": "LOC"},
-        {"start": 37, "end": 48, "type": "ORG"},
-        {"start": 69, "end": 75, "type": "LOC"},
-    ],
-}
+NEW_TEXT = "Ida Voss, who lives in Oslo, founded Pike & Reed, a company based in Bergen."
 
 
 def show_relations(model: str, corpus: Corpus) -> None:
     if BUNDLED_CORPUS in [path.resolve() for path in corpus.paths]:
         print("\nThe bundled corpus is invented and model-labelled, so its scores are no measure of accuracy.")
-        origin, record = "A new sentence", NEW_RECORD
+        origin, record = "A new sentence", Record(id="new", text=NEW_TEXT, relations=[])
     else:
         # Only the corpus's own text is sure to have the subject, entity types and `pairs` that the model expects.
         origin, record = sample_of(corpus)
-    prediction = pipeline("relation-extraction", model=model)(record)
+    extraction = hf_relx.Extractor.from_pretrained(model).extraction()
+    (prediction,) = extraction([without_mentions(record) if extraction.reads_raw_text else record])
     start, end = sentence_to_show(record)
     print(f"\n{origin}:\n  {' '.join(prediction['text'][start:end].split())}")
     print_relations("Found", prediction, start, end)
-    if record.get("relations"):
+    if record["relations"]:
         print_relations("Labelled in the corpus", record, start, end)
 
 
@@ -56,13 +46,13 @@ def sample_of(corpus: Corpus) -> tuple[str, Record]:
     raise hf_relx.InputError(f"{corpus.name} has no relations")
 
 
-def sentence_to_show(record: Record) -> tuple[int, int]:
+def sentence_to_show(record: Record) -> Span:
     """A record may be a whole document; this is the sentence, or run of sentences, of its first relation."""
-    if not record.get("relations"):
+    if not record["relations"]:
         return 0, len(record["text"])
     mentions = mentions_of(record, record["relations"][0])
     start, end = min(mention["start"] for mention in mentions), max(mention["end"] for mention in mentions)
-    sentences = record.get("sentences") or split_sentences(record["text"])
+    sentences = sentences_of(record, "en")
     edges = [edge for first, last in sentences if first < end and start < last for edge in (first, last)]
     return min([start, *edges]), max([end, *edges])
 
@@ -78,8 +68,8 @@ def print_relations(title: str, record: Record, start: int, end: int) -> None:
     print(f"{title}:", *lines or ["no relation"], sep="\n  ")
 
 
-def mentions_of(record: Record, relation: dict[str, Any]) -> list[dict[str, Any]]:
-    return [record["entities"][relation[side]] for side in ("head", "tail")]
+def mentions_of(record: Record, relation: Relation) -> list[Entity]:
+    return [record["entities"][relation["head"]], record["entities"][relation["tail"]]]
 
 
 if __name__ == "__main__":

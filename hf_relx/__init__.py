@@ -14,12 +14,16 @@ if TYPE_CHECKING:
     from hf_relx.data.errors import InputError as InputError
     from hf_relx.graphs.api import to_graph as to_graph
     from hf_relx.graphs.api import to_triples as to_triples
+    from hf_relx.prediction.evaluate import evaluate as evaluate
+    from hf_relx.prediction.extractor import Extractor as Extractor
     from hf_relx.training.building import build_model as build_model
     from hf_relx.training.run import train as train
 
 _HOMES = {
+    "Extractor": "hf_relx.prediction.extractor",
     "InputError": "hf_relx.data.errors",
     "build_model": "hf_relx.training.building",
+    "evaluate": "hf_relx.prediction.evaluate",
     "load_corpus": "hf_relx.corpora.dataset",
     "to_graph": "hf_relx.graphs.api",
     "to_triples": "hf_relx.graphs.api",
@@ -27,7 +31,7 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 
-register_post_import_hook(lambda _: import_module("hf_relx.registration"), "transformers")
+register_post_import_hook(lambda _: import_module("hf_relx.models.registration"), "transformers")
 
 
 def __getattr__(name: str) -> object:

@@ -15,6 +15,9 @@ word_dropout: 0
 decoder_dropout: 0.5
 averaging: 0
 max_margin: 0
+find_mentions: false
+multi_label: false
+max_sentence_gap: 0
 variants:
   - {name: Supervised, column: 100%, corpora: [ace],
      published: {test_bc: 61.44, test_wl: 52.4, test_cts: 52.38, mean: 55.4}}

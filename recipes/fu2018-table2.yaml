@@ -16,6 +16,9 @@ word_dropout: 0
 decoder_dropout: 0.5
 averaging: 0
 max_margin: 0
+find_mentions: false
+multi_label: false
+max_sentence_gap: 0
 variants:
   - {name: Supervised, column: 100%, corpora: [ace],
      published: {test_bc: 61.82, test_wl: 55.68, test_cts: 55.15, mean: 57.55}}
@@ -25,3 +28,7 @@ variants:
      published: {test_bc: 56.81, test_wl: 50.49, test_cts: 50.1, mean: 52.47}}
   - {name: Multi-task, column: 50%, train_fraction: 0.5, main_schema: ace, loss_weights: {ere: 0.9},
      published: {test_bc: 58.24, test_wl: 52.9, test_cts: 53.09, mean: 54.37}}
+  # A model of the kind that the paper quotes from Nguyen and Grishman (2016), beside their figures. It is not their model.
+  - {name: "cnn+gru+loglinear, of Nguyen and Grishman's kind", column: 100%, corpora: [ace], model: cnn+gru+loglinear,
+     cnn.learning_rate: 0.002, cnn.dropout: 0.3, loglinear.learning_rate: 0.1, loglinear.dropout: 0.65,
+     published: {test_bc: 63.07, test_wl: 56.47, test_cts: 53.65, mean: 57.73}}

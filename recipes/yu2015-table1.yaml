@@ -12,6 +12,9 @@ lrfcm.l2: 1.0e-4
 dropout: 0
 averaging: 0
 max_margin: 0
+find_mentions: false
+multi_label: false
+max_sentence_gap: 0
 num_train_epochs: 20
 patience: 20
 variants:

@@ -49,24 +49,49 @@ def tagger(parts):
 
 @pytest.fixture(scope="session")
 def tiny(parts):
-    """Options for a small model. A name is what `--model` takes, or that and a variant after a colon."""
+    """Options for a small model. A name is what `--model` takes, or that and variants after colons.
+
+    The default model, `cnn` and `transformer` find mentions unless they are `given`; the others only with `finder`.
+    """
 
     def options(name):
-        model, _, variant = name.partition(":")
+        model, *variants = name.split(":")
         families, chosen = model.split("+"), {"model": model}
-        if {"lrfcm", "fcm", "gru"} & set(families):
+        finds = "finder" in variants or (model in ("lrfcm+loglinear", "cnn", "transformer") and "given" not in variants)
+        chosen |= {"min_epoch_steps": 16} if finds else {"find_mentions": "false"}
+        has_finder = finds and model not in ("cnn", "transformer")
+        if has_finder or {"lrfcm", "fcm", "gru", "cnn"} & set(families):
             chosen["word_vectors"] = str(parts / "glove.txt")
+        small_cnn = {"state_size": 24, "layers": 2, "span_size": 24, "learning_rate": 0.02, "dropout": 0.05}
+        small_cnn |= {"noise": 0.1, "state_dropout": 0.05}
+        if has_finder:
+            chosen |= {f"finder.{option}": value for option, value in small_cnn.items()}
+        if "cnn" in families:
+            chosen |= {f"cnn.{option}": value for option, value in small_cnn.items()}
+            chosen |= {"cnn.decoder_size": 24, "cnn.embedding_size": 4}
         if "loglinear" in families:
             chosen["hash_bits"] = 12
         if "gru" in families:
             chosen |= {"state_size": 12, "embedding_size": 6, "attention_size": 8, "decoder_size": 24}
-            chosen |= {"gru.learning_rate": 0.02, "decoder_dropout": 0.1, "extra_features": variant == "extra"}
+            chosen |= {"gru.learning_rate": 0.02, "decoder_dropout": 0.1, "extra_features": "extra" in variants}
         if "transformer" in families:
-            chosen |= {"backbone": str(parts / (variant or "wordpiece")), "decoder_size": 32, "embedding_size": 4}
+            chosen |= {"backbone": str(parts / ("bpe" if "bpe" in variants else "wordpiece")), "span_size": 24}
+            chosen |= {"decoder_size": 32, "embedding_size": 4}
             chosen |= {"backbone_learning_rate": 0.003, "transformer.learning_rate": 0.01}
         return chosen
 
     return options
+
+
+@pytest.fixture(scope="session")
+def untrained(tiny):
+    """A small untrained model for some records, and its processor."""
+
+    def build(records, name, **options):
+        shaping = {key: value for key, value in tiny(name).items() if key != "min_epoch_steps"}
+        return hf_relx.build_model(records, **shaping | options)
+
+    return build
 
 
 @pytest.fixture(scope="session")

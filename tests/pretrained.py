@@ -8,8 +8,8 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 from tests.toy import NAMES, TRADE, records, texts
 
 
-def write_glove(path, size=24):
-    words = sorted({word.strip(".,").lower() for text in texts() for word in text.split()})
+def write_glove(path, size=24, sources=None):
+    words = sorted({word.strip(".,").lower() for text in sources or texts() for word in text.split()})
     vectors = np.random.default_rng(0).normal(size=(len(words), size))
     path.write_text("".join(f"{w} {' '.join(f'{x:.4f}' for x in v)}\n" for w, v in zip(words, vectors, strict=True)))
     return path

@@ -12,7 +12,7 @@ from examples import quickstart
 from hf_relx.corpora.corpus import open_corpus
 from hf_relx.training.options import TrainingOptions
 from hf_relx.training.tasks import prepare_tasks
-from tests import toy
+from tests import pretrained, toy
 
 ROOT = Path(__file__).parent.parent
 ARGUMENT_TYPES = {
@@ -40,7 +40,8 @@ def test_the_bundled_corpus_passes_check(command):
 
 
 def test_no_bundled_sentence_is_repeated_even_with_other_names(bundled):
-    frames = [quickstart.NEW_RECORD, *(record for split in bundled.splits for record in bundled.records(split))]
+    frames = [record for split in bundled.splits for record in bundled.records(split)]
+    assert quickstart.NEW_TEXT not in [record["text"] for record in frames]
     for index, record in enumerate(frames):
         text = record["text"]
         for entity in reversed(record["entities"]):
@@ -60,8 +61,11 @@ def test_each_bundled_split_has_every_type_between_the_right_entities(bundled, s
 
 
 def test_a_model_of_the_bundled_corpus_finds_relations_in_the_new_sentence(bundled, tmp_path, capsys):
-    hf_relx.train(data=[str(quickstart.BUNDLED_CORPUS)], output_dir=tmp_path, model="loglinear", num_train_epochs=5)
-    quickstart.show_relations(str(tmp_path), bundled)
+    texts = [record["text"] for split in bundled.splits for record in bundled.records(split)]
+    vectors = pretrained.write_glove(tmp_path / "glove.txt", 64, [*texts, quickstart.NEW_TEXT])
+    options = {"model": "loglinear", "word_vectors": vectors, "num_train_epochs": 8, "finder.state_size": 64}
+    hf_relx.train(data=[str(quickstart.BUNDLED_CORPUS)], output_dir=tmp_path / "model", **options)
+    quickstart.show_relations(str(tmp_path / "model"), bundled)
     printed = capsys.readouterr().out
     assert "Ida Voss --lives_in-> Oslo" in printed
     assert "no measure of accuracy" in printed

@@ -72,3 +72,14 @@ def write_corpus(folder, patterns=NEWS, sizes=(96, 30, 30)):
 
 def texts():
     return [row["text"] for patterns in (NEWS, TRADE) for row in records(120, 0, patterns)]
+
+
+def triples(row):
+    """A record's relations as (head, type, tail), in words."""
+    names = [row["text"][entity["start"] : entity["end"]] for entity in row["entities"]]
+    return [(names[relation["head"]], relation["type"], names[relation["tail"]]) for relation in row["relations"]]
+
+
+def as_given(prediction):
+    """A prediction without what a model adds to a record that has its mentions."""
+    return {name: value for name, value in prediction.items() if name != "sentences"} | {"relations": []}

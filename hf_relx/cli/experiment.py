@@ -1,14 +1,11 @@
 """hf-relx experiment"""
 
 import argparse
-import os
 
+from hf_relx.cli.training_flags import add_training_flags, given_options
+from hf_relx.data.processes import is_main_process
 from hf_relx.experiments.recipe import Recipe
-from hf_relx.experiments.run import Experiment
-from hf_relx.experiments.tables import write_tables
 from hf_relx.training.options import read_recipe
-
-from .training_flags import add_training_flags, given_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,9 +16,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    flags = given_options(arguments) | ({"seeds": arguments.seeds} if arguments.seeds else {})
+    flags = given_options(arguments)
+    if arguments.seeds:
+        flags["seeds"] = arguments.seeds
     recipe = Recipe(read_recipe(arguments.recipe), flags, arguments.recipe, arguments.only)
+    # torch takes seconds to import, which help and a mistyped option do without.
+    from hf_relx.experiments.run import Experiment
+    from hf_relx.experiments.tables import write_tables
+
     experiment = Experiment(recipe)
     outcomes = experiment.run()
-    if os.environ.get("RANK", "0") == "0":
+    if is_main_process():
         print(write_tables(experiment.table, outcomes, recipe.metric))

@@ -1,13 +1,19 @@
 """Dispatch to a command. Only the chosen one is imported, so help and the model-free commands start at once."""
 
 import argparse
+import ctypes
 import importlib
 import logging
 import os
+import platform
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from types import ModuleType
+
+from wrapt import register_post_import_hook
 
 from hf_relx.data.errors import InputError
+from hf_relx.data.processes import is_main_process
 
 COMMANDS = {
     "train": "train a model on one corpus or several",
@@ -21,10 +27,28 @@ COMMANDS = {
     "check": "report all of a corpus's problems",
     "push": "upload a model to the Hugging Face Hub",
 }
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_KEPT_BYTES = 32 << 20
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    try:
+        _set_up_process()
+        command, arguments = _parse(argv)
+        return command(arguments) or 0
+    except BrokenPipeError:
+        # Whoever read the output, such as `head`, has had enough. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        print(f"hf-relx {argv[0]}: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parse(argv: Sequence[str]) -> tuple[Callable[[argparse.Namespace], int | None], argparse.Namespace]:
     parser = argparse.ArgumentParser(prog="hf-relx", description="Typed, directed relations between entity mentions.")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
@@ -33,21 +57,25 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = importlib.import_module(f"hf_relx.cli.{name}")
             command.add_arguments(subparser)
     arguments = parser.parse_args(argv)
-    _log_to_standard_error()
-    try:
-        return command.run(arguments) or 0
-    except (InputError, OSError) as error:
-        print(f"hf-relx {arguments.command}: error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    return command.run, arguments
 
 
-def _log_to_standard_error() -> None:
+def _set_up_process() -> None:
+    """The settings that a command may change for its process, and a library call may not."""
     logger = logging.getLogger("hf_relx")
     logger.handlers = [logging.StreamHandler()]
     # Every process of a launch would say the same things.
-    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
-    if "transformers" in sys.modules:
-        # Its bars for loading and saving weights are over at once. Downloads keep theirs.
-        sys.modules["transformers"].logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"delay": 2}))
+    logger.setLevel(logging.INFO if is_main_process() else logging.ERROR)
+    if not sys.stderr.isatty():
+        for library in ("HUB", "DATASETS"):
+            os.environ.setdefault(f"HF_{library}_DISABLE_PROGRESS_BARS", "1")
+    register_post_import_hook(_delay_progress_bars, "transformers")
+    if platform.libc_ver()[0] == "glibc":
+        # By default glibc hands each large tensor's memory back at once, and the next step faults it in again.
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 8 * _KEPT_BYTES)
+
+
+def _delay_progress_bars(transformers: ModuleType) -> None:
+    """Its bars for loading and saving weights are over at once."""
+    transformers.logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"delay": 2}))

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from hf_relx.data.errors import InputError
-from hf_relx.hub.push import check_access, push_model
+from hf_relx.hub.push import push_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +13,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    for name in ("config.json", "processor_config.json"):
-        if not (arguments.model / name).is_file():
-            raise InputError(f"{arguments.model} is not a finished model folder: it has no {name}")
-    check_access(arguments.repository, public=arguments.public)
     push_model(arguments.model, arguments.repository, public=arguments.public)

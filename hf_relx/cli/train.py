@@ -1,15 +1,14 @@
 """hf-relx train"""
 
 import argparse
-import os
 
+from hf_relx.cli.score_tables import print_scores
+from hf_relx.cli.tables import printable
+from hf_relx.cli.training_flags import add_training_flags, given_options
 from hf_relx.data.errors import InputError
+from hf_relx.data.processes import is_main_process
 from hf_relx.evaluation.scorer import mean_scores
-from hf_relx.evaluation.tables import format_scores
 from hf_relx.training.options import TrainingOptions, overridden, read_recipe
-from hf_relx.training.run import run_training
-
-from .training_flags import add_training_flags, given_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +21,12 @@ def run(arguments: argparse.Namespace) -> None:
     if "variants" in recipe or "seeds" in recipe:
         raise InputError(f"{arguments.recipe} describes several runs; give it to hf-relx experiment")
     TrainingOptions.from_mapping(recipe, arguments.recipe)
-    results = run_training(TrainingOptions.from_mapping(overridden(recipe, given_options(arguments))))
-    for schema, splits in results["scores"].items():
+    options = TrainingOptions.from_mapping(overridden(recipe, given_options(arguments)))
+    # torch takes seconds to import, which help and a mistyped option do without.
+    from hf_relx.training.run import run_training
+
+    for schema, splits in run_training(options)["scores"].items():
         shown = {name: scores for name, scores in splits.items() if name.startswith("test")} or splits
-        if shown and os.environ.get("RANK", "0") == "0":
-            print(f"\n{schema}: {', '.join(shown)}\n{format_scores(mean_scores(shown))}")
+        if shown and is_main_process():
+            print(f"\n{printable(schema)}: {', '.join(shown)}")
+            print_scores(mean_scores(shown))

@@ -1,18 +1,58 @@
-"""Write a file whole or not at all."""
+"""Write a file whole or not at all, and keep two runs from writing one output."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from hf_relx.data.errors import InputError
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a device or a pipe, which can be written through but never replaced."""
+    return path.exists() and not path.is_file() and not path.is_dir()
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes `path`'s place if the block succeeds, and is removed if it fails."""
+    """Yield a scratch path that takes `path`'s place if the block succeeds, and is removed if it fails.
+
+    A link is followed, and a device or a pipe is yielded as it is.
+    """
+    if is_stream(path):
+        yield path
+        return
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         yield scratch
-        scratch.replace(path)
+        put_in_place(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def put_in_place(scratch: Path, path: Path) -> None:
+    """A file that was private stays so."""
+    if path.is_file():
+        shutil.copymode(path, scratch)
+    scratch.replace(path)
+
+
+@contextmanager
+def exclusive(lock_file: Path, output: Path) -> Iterator[None]:
+    """Hold a lock on an output for the length of the block. A killed run's lock is free at once."""
+    try:
+        lock = FileLock(lock_file).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another run is writing {output}; wait for it, or choose another output") from None
+    try:
+        with lock:
+            yield
+    finally:
+        # Windows cannot delete a file that is open, as it is until the lock is released or if another run took it.
+        with suppress(OSError):
+            lock_file.unlink()

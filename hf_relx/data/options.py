@@ -81,7 +81,8 @@ def _checked(declared: Field, value: object, place: str) -> object:
     value = [_path_as_text(item) for item in value] if isinstance(value, list | tuple) else _path_as_text(value)
     bounds = {name: limit for name, limit in declared.metadata.items() if name in _BOUNDS}
     settings = pydantic.ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
-    adapter: Any = pydantic.TypeAdapter(Annotated[declared.type, pydantic.Field(**bounds)], config=settings)
+    kind: Any = Annotated[declared.type, pydantic.Field(**bounds)]
+    adapter = pydantic.TypeAdapter(kind, config=settings)
     try:
         return adapter.validate_python(value)
     except pydantic.ValidationError as error:

@@ -10,12 +10,14 @@ import pydantic
 from hf_relx.corpora.corpus import FORMATS
 from hf_relx.corpora.spec import parse_spec
 from hf_relx.data.errors import InputError
-from hf_relx.training.options import DEFAULT_MODEL, TrainingOptions, is_replaced, option_fields, overridden
+from hf_relx.data.options import declared_options
+from hf_relx.features.settings import ModelSettings
+from hf_relx.training.options import DEFAULT_MODEL, FINDER, TrainingOptions, is_replaced, option_fields, overridden
 
 # These speak of the second stage's schemas, so pretraining does not inherit them.
 _SECOND_STAGE_ONLY = (
     *("main_schema", "loss_weights", "adversary_weight", "freeze_encoder", "init_from"),
-    *("tagger", "entity_types", "score_splits"),
+    *("tagger", "entity_types", "score_splits", "teacher", "unlabelled"),
 )
 
 
@@ -103,14 +105,22 @@ class Recipe:
         # What is given for the whole recipe goes only to the families and corpora that it speaks of.
         families = (options.model or DEFAULT_MODEL).split("+")
         for name in options.model_options.keys() & self.shared.model_options.keys():
-            if not any(name.startswith(f"{family}.") or f"{family}.{name}" in option_fields() for family in families):
+            if not _is_option_of(families, name):
                 del options.model_options[name]
         if corpora is not None:
-            named = {parse_spec(spec, list(FORMATS)).name: spec for spec in options.data}
-            if missing := [name for name in corpora if name not in named]:
+            named = [(parse_spec(spec, list(FORMATS)).name, spec) for spec in options.data]
+            names = {name for name, _ in named}
+            if missing := [name for name in corpora if name not in names]:
                 raise InputError(f"{self.source}: {variant.name!r} needs a corpus given as {missing[0]}=FORMAT:PATH")
-            options.data, unused = [named[name] for name in corpora], named.keys() - set(corpora)
+            options.data = [spec for wanted in corpora for name, spec in named if name == wanted]
+            unused = names - set(corpora)
             for by_corpus in ("train_fraction", "reader_options"):
                 if isinstance(values := getattr(options, by_corpus), dict):
                     setattr(options, by_corpus, {key: value for key, value in values.items() if key not in unused})
         return options
+
+
+def _is_option_of(families: Sequence[str], name: str) -> bool:
+    if name in declared_options(ModelSettings) or name.startswith(f"{FINDER}."):
+        return True
+    return any(name.startswith(f"{family}.") or f"{family}.{name}" in option_fields() for family in families)

@@ -11,14 +11,15 @@ from hf_relx.corpora.corpus import Corpus
 from hf_relx.corpora.outputs import refuse_overwriting_input
 from hf_relx.data.digest import digest, files_stamp
 from hf_relx.data.errors import InputError
+from hf_relx.data.results import RunResults
+from hf_relx.experiments.recipe import Recipe, Variant
 from hf_relx.hub.files import RESULTS_FILE
 from hf_relx.training.model_folder import is_finished
 from hf_relx.training.options import TrainingOptions
 from hf_relx.training.results import decisive_options
-from hf_relx.training.run import members_for, run_training
+from hf_relx.training.run import run_training
+from hf_relx.training.settings import chosen_settings
 from hf_relx.training.tasks import check_names, held_out_text, open_corpora
-
-from .recipe import Recipe, Variant
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ class Outcome:
     variant: Variant
     chosen: dict[str, Any]
     schemas: list[str]
-    runs: list[dict[str, Any]]
+    runs: list[RunResults]
     folders: list[str]
     grid_scores: list[dict[str, Any]] = field(default_factory=list)
 
@@ -56,7 +57,7 @@ class Experiment:
         for variant in recipe.variants:
             for point in recipe.grid(variant):
                 for options in recipe.stages(variant, point, recipe.seeds(variant)[0]):
-                    members_for(options)
+                    chosen_settings(options)
                     check_names([found.corpus for found in self._survey(options)], options)
                     taken |= options.model_options.keys()
                     symmetric.update(options.symmetric or ())
@@ -120,11 +121,11 @@ class Experiment:
         return self._runs / f"{options.model or 'default'}-seed{options.seed}-{key}"
 
     def _survey(self, options: TrainingOptions, *, with_left_out: bool = False) -> list[_Surveyed]:
-        surveyed = []
-        for spec in (*(options.data or ()), *(options.leave_out or () if with_left_out else ())):
+        surveyed, untrained = [], (*(options.leave_out or ()), *(options.unlabelled or ()))
+        for spec in (*(options.data or ()), *(untrained if with_left_out else ())):
             if (key := digest([spec, options.reader_options])) not in self._surveyed:
-                (corpus,) = open_corpora([spec], options)
-                splits = {split: list(corpus.records(split)) for split in corpus.splits}
+                (corpus,), is_unlabelled = open_corpora([spec], options), spec in (options.unlabelled or ())
+                splits = {split: list(corpus.records(split, for_prediction=is_unlabelled)) for split in corpus.splits}
                 content = digest([corpus.name, *([split, digest(records)] for split, records in splits.items())])
                 types = {relation["type"] for record in splits.get("train", ()) for relation in record["relations"]}
                 self._surveyed[key] = _Surveyed(corpus, content, types | set(corpus.relation_types))

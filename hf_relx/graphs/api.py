@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 import networkx
 import pandas
 
-from hf_relx.data.triple_files import arrow_table
 from hf_relx.graphs.aliases import AliasSource
 from hf_relx.graphs.documents import Predictions, read_documents
 from hf_relx.graphs.graph import Node
 from hf_relx.graphs.merging import build_graph
+from hf_relx.graphs.triple_files import arrow_table
 
 
 def to_triples(records: Predictions) -> pandas.DataFrame:

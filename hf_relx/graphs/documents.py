@@ -11,9 +11,9 @@ from hf_relx.corpora.formats.jsonl import read_jsonl
 from hf_relx.data.labels import means_no_relation, without_negative_labels
 from hf_relx.data.normalize import is_one_input, normalize_records
 from hf_relx.data.record import Record, document_of
-from hf_relx.data.triple_files import TABLE_SUFFIXES
-from hf_relx.data.triples import Triple, triples_of
 from hf_relx.graphs.tables import read_frame, read_table
+from hf_relx.graphs.triple_files import TABLE_SUFFIXES
+from hf_relx.graphs.triples import Triple, triples_of
 
 # A path to JSON Lines or to a table of triples, a DataFrame of triples, one record, or any iterable of records.
 Predictions = str | os.PathLike[str] | Mapping[str, object] | Iterable[object]

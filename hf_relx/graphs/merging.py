@@ -5,12 +5,12 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 
 from hf_relx.data.errors import InputError
-from hf_relx.data.triples import Triple
 from hf_relx.graphs.abbreviations import find_abbreviations
 from hf_relx.graphs.aliases import Aliases, AliasSource
 from hf_relx.graphs.documents import Predictions, read_documents
 from hf_relx.graphs.graph import Edge, Evidence, Graph, Node
 from hf_relx.graphs.names import is_pronoun, name_key
+from hf_relx.graphs.triples import Triple
 
 Fact = tuple[Node, str, Node]
 

@@ -11,8 +11,8 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from hf_relx.data.errors import InputError
-from hf_relx.data.triple_files import DELIMITED_TABLES, FORMULA, arrow_schema
-from hf_relx.data.triples import Triple
+from hf_relx.graphs.triple_files import DELIMITED_TABLES, FORMULA, arrow_schema
+from hf_relx.graphs.triples import Triple
 
 if TYPE_CHECKING:
     import pandas

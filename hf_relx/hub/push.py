@@ -1,25 +1,115 @@
 """Upload a model folder to the Hub in one commit."""
 
+import json
 import logging
+import re
 import shlex
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, ModelCard, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
-from huggingface_hub.utils import httpx, validate_repo_id
+from huggingface_hub.utils import httpx, parse_ratelimit_headers, validate_repo_id
 
 from hf_relx.data.errors import InputError
-
-from .card import CARD_FILE, renamed_card
-from .files import is_model_file, model_files
+from hf_relx.hub.files import (
+    CARD_FILE,
+    CODE_FOLDER,
+    CONFIG_FILE,
+    PROCESSOR_FILE,
+    is_model_file,
+    model_files,
+    weight_files,
+)
 
 logger = logging.getLogger(__name__)
 
+Answer = TypeVar("Answer")
+
 _HUB_ERRORS = (HfHubHTTPError, httpx.HTTPError, OSError, ValueError)
+_PASSING_FAULTS = (429, 500, 502, 503, 504)
+# The waits of huggingface_hub's own back-off, which it does not apply to creating a repository or to a commit.
+_WAIT_SECONDS = (1, 2, 4, 8, 8)
+_SNIPPET_MODEL = re.compile(r'(pipeline\("relation-extraction", model=|Extractor\.from_pretrained\()"(?:[^"\\]|\\.)*"')
+_PLAIN_CARD = """---
+library_name: transformers
+tags:
+- relation-extraction
+- hf_relx
+---
+
+A relation extraction model, made with hf_relx.
+
+```python
+from transformers import pipeline
+
+extract = pipeline("relation-extraction", model="", trust_remote_code=True)
+```
+"""
+
+
+def push_model(folder: Path, repository: str, *, public: bool = False) -> None:
+    """Upload a finished model, as `hf-relx push` does."""
+    for name in (CONFIG_FILE, PROCESSOR_FILE):
+        if not (folder / name).is_file():
+            raise InputError(f"{folder} is not a finished model folder: it has no {name}")
+    check_access(repository, public=public)
+    try:
+        push_folder(folder, repository, private=not public)
+    except _HUB_ERRORS as error:
+        retry = ["hf-relx", "push", str(folder), repository]
+        if public:
+            retry.append("--public")
+        raise InputError(
+            f"the upload failed: {error}\nThe model in {folder} is whole. To try again: {shlex.join(retry)}"
+        ) from None
+
+
+def push_folder(
+    folder: Path,
+    repository: str,
+    *,
+    private: bool = True,
+    token: str | bool | None = None,
+    revision: str | None = None,
+    create_pr: bool = False,
+    commit_message: str = "Upload an hf_relx model",
+    commit_description: str | None = None,
+    tags: Sequence[str] = (),
+) -> str:
+    """Upload the model's files in a folder, and return the commit's address. A repository keeps its visibility."""
+    api = HfApi(token=token)
+    url = _retried(lambda: api.create_repo(repository, private=private, exist_ok=True))
+    if revision and not revision.startswith("refs/pr"):
+        _retried(lambda: api.create_branch(url.repo_id, branch=revision, exist_ok=True))
+    there: list[str] = []
+    with _unless_not_found():
+        there = _retried(lambda: api.list_repo_files(url.repo_id, revision=revision))
+    contents: dict[str, Path | bytes] = {path.relative_to(folder).as_posix(): path for path in model_files(folder)}
+    stale = []
+    if weight_files(folder):
+        contents |= _card_to_upload(folder, url.repo_id, tags, is_first=CARD_FILE not in there)
+        # Leftovers of the model that was there before would be mistaken for parts of this one.
+        stale = [name for name in there if name not in (*contents, CARD_FILE) and _is_replaceable(name)]
+
+    def commit() -> str:
+        additions = [CommitOperationAdd(name, content) for name, content in contents.items()]
+        return api.create_commit(
+            url.repo_id,
+            [*additions, *map(CommitOperationDelete, stale)],
+            commit_message=commit_message,
+            commit_description=commit_description,
+            revision=revision,
+            create_pr=create_pr,
+        )
+
+    address = _retried(commit)
+    logger.info("Uploaded to %s", url)
+    return address
 
 
 def require_token(repository: str) -> None:
@@ -38,13 +128,46 @@ def check_access(repository: str, *, public: bool) -> None:
     api = HfApi()
     try:
         with _unless_not_found():
-            if api.whoami().get("auth", {}).get("accessToken", {}).get("role") == "read":
+            if _retried(api.whoami).get("auth", {}).get("accessToken", {}).get("role") == "read":
                 raise PermissionError("it can only read")
-        url = api.create_repo(repository, private=not public, exist_ok=True)
+        url = _retried(lambda: api.create_repo(repository, private=not public, exist_ok=True))
         with _unless_not_found():
-            api.auth_check(url.repo_id, write=True)
+            _retried(lambda: api.auth_check(url.repo_id, write=True))
     except _HUB_ERRORS as error:
         raise InputError(f"the Hub token cannot write to {repository}: {error}") from None
+
+
+def _is_replaceable(name: str) -> bool:
+    return is_model_file(name) or bool(re.fullmatch(rf"{CODE_FOLDER}/(features|models)_\w+\.py", name))
+
+
+def _card_to_upload(folder: Path, repository: str, tags: Sequence[str], *, is_first: bool) -> dict[str, bytes]:
+    """The folder's card, or a plain one if the repository has none either. Its snippet loads the repository."""
+    if (folder / CARD_FILE).exists():
+        text = (folder / CARD_FILE).read_text(encoding="utf-8")
+    elif is_first:
+        text = _PLAIN_CARD
+    else:
+        return {}
+    if tags:
+        card = ModelCard(text)
+        card.data["tags"] = list(dict.fromkeys([*(card.data.get("tags") or ()), *tags]))
+        text = str(card)
+    return {CARD_FILE: _SNIPPET_MODEL.sub(lambda found: found[1] + json.dumps(repository), text).encode()}
+
+
+def _retried(request: Callable[[], Answer]) -> Answer:
+    for wait in _WAIT_SECONDS:
+        try:
+            return request()
+        except HfHubHTTPError as error:
+            if error.response.status_code not in _PASSING_FAULTS:
+                raise
+            limit = parse_ratelimit_headers(error.response.headers)
+            seconds = limit.reset_in_seconds + 1 if limit and not limit.remaining else wait
+            logger.warning("The Hub answered %d; trying again in %d s", error.response.status_code, seconds)
+            time.sleep(seconds)
+    return request()
 
 
 @contextmanager
@@ -55,23 +178,3 @@ def _unless_not_found() -> Iterator[None]:
     except HfHubHTTPError as error:
         if error.response.status_code != HTTPStatus.NOT_FOUND:
             raise
-
-
-def push_model(folder: Path, repository: str, *, public: bool = False) -> None:
-    """A new repository is private unless `public`; an existing one stays as it is."""
-    files = {path.relative_to(folder).as_posix(): path for path in model_files(folder)}
-    api = HfApi()
-    try:
-        url = api.create_repo(repository, private=not public, exist_ok=True)
-        contents: dict[str, Path | bytes] = dict(files)
-        if CARD_FILE in files:
-            contents[CARD_FILE] = renamed_card(files[CARD_FILE], url.repo_id).encode()
-        operations: list[Any] = [CommitOperationAdd(name, content) for name, content in contents.items()]
-        with _unless_not_found():
-            stale = [name for name in api.list_repo_files(url.repo_id) if is_model_file(name) and name not in files]
-            operations += map(CommitOperationDelete, stale)
-        api.create_commit(url.repo_id, operations, commit_message="Upload an hf_relx model")
-    except _HUB_ERRORS as error:
-        retry = shlex.join(["hf-relx", "push", str(folder), repository, *["--public"] * public])
-        raise InputError(f"the upload failed: {error}\nThe model in {folder} is whole. To try again: {retry}") from None
-    logger.info("Uploaded to %s", url)

@@ -1,28 +1,17 @@
-"""Each family's model and input encoding, under the name that `--model` takes."""
+"""Each family's model, under the name that `--model` takes. A saved model gets a table of its own families."""
 
-from typing import NamedTuple
+from hf_relx.models.base import RelxModel
+from hf_relx.models.cnn import CnnModel
+from hf_relx.models.fcm import FcmModel, LrfcmModel
+from hf_relx.models.gru import GruModel
+from hf_relx.models.loglinear import LoglinearModel
+from hf_relx.models.transformer import TransformerModel
 
-from .encoding import Encoding
-from .encoding_fcm import FcmEncoding
-from .encoding_gru import GruEncoding
-from .encoding_loglinear import LoglinearEncoding
-from .encoding_transformer import TransformerEncoding
-from .modeling import RelxModel
-from .modeling_fcm import FcmModel, LrfcmModel
-from .modeling_gru import GruModel
-from .modeling_loglinear import LoglinearModel
-from .modeling_transformer import TransformerModel
-
-
-class Family(NamedTuple):
-    model: type[RelxModel]
-    encoding: type[Encoding]
-
-
-FAMILIES = {
-    "lrfcm": Family(LrfcmModel, FcmEncoding),
-    "fcm": Family(FcmModel, FcmEncoding),
-    "loglinear": Family(LoglinearModel, LoglinearEncoding),
-    "gru": Family(GruModel, GruEncoding),
-    "transformer": Family(TransformerModel, TransformerEncoding),
+MODELS: dict[str, type[RelxModel]] = {
+    "lrfcm": LrfcmModel,
+    "fcm": FcmModel,
+    "loglinear": LoglinearModel,
+    "gru": GruModel,
+    "cnn": CnnModel,
+    "transformer": TransformerModel,
 }

@@ -8,15 +8,18 @@ from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from hf_relx.data.errors import InputError
 
 
-def open_encoder(auto_class: Any, name: str, problem: str, **options: Any) -> tuple[Any, PreTrainedTokenizerBase, Any]:
+def open_encoder(
+    auto_class: Any, name: str, problem: str, **options: Any
+) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, set[str]]:
     """The model, its tokenizer and the weights that it lacked. `problem` opens the error if they do not load."""
-    hub = {"trust_remote_code": False, "subfolder": options.pop("subfolder", "")}
     # Its table of unused weights alarms for nothing; callers check the missing ones.
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     try:
-        model, loading = auto_class.from_pretrained(name, use_kernels=False, output_loading_info=True, **hub, **options)
-        tokenizer = AutoTokenizer.from_pretrained(name, **hub)
+        model, loading = auto_class.from_pretrained(
+            name, use_kernels=False, output_loading_info=True, trust_remote_code=False, **options
+        )
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError, SafetensorError) as error:
         raise InputError(f"{problem}: {error}") from None
     finally:

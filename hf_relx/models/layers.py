@@ -1,8 +1,20 @@
 """Small modules that several families use. Each resets itself, which is how a model's weights are initialised."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from hf_relx.features.settings import ModelSettings
+
+# An encoding's arrays as tensors, and its lists as they are.
+Inputs = Mapping[str, Any]
+
+# The logit of a label that a schema lacks. Finite, so that it survives half precision and sums.
+_ABSENT = -1e4
+_BYTE_SPREAD = 256 / 12**0.5
 
 
 class WordVectors(nn.Module):
@@ -10,16 +22,17 @@ class WordVectors(nn.Module):
 
     table: Tensor
 
-    def __init__(self, pieces: int, size: int) -> None:
+    def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
-        self.size = size
+        assert settings.word_table_shape
+        self.size = settings.word_table_shape[1]
         # A buffer stays frozen through saving and loading; a parameter would not.
-        self.register_buffer("table", torch.empty(pieces, size))
+        self.register_buffer("table", torch.empty(settings.word_table_shape))
 
     def reset_parameters(self) -> None:
         nn.init.zeros_(self.table)
 
-    def forward(self, inputs: dict[str, Tensor]) -> Tensor:
+    def forward(self, inputs: Inputs) -> Tensor:
         sums = functional.embedding_bag(inputs["pieces"], self.table, inputs["piece_starts"], mode="sum")
         return functional.normalize(sums, dim=1)  # [words, size]
 
@@ -42,13 +55,54 @@ class Table(nn.Module):
         return functional.embedding(rows, self.weight)
 
 
+class Linear(nn.Linear):
+    """For half precision a CPU compiles a kernel for each new shape, which takes longer than running it.
+
+    So there the rows are padded to one of a few numbers.
+    """
+
+    def forward(self, values: Tensor) -> Tensor:
+        rows = len(values)
+        if not (values.is_cpu and torch.is_autocast_enabled("cpu")):
+            return super().forward(values)
+        padding = -rows % max(1 << rows.bit_length() >> 4, 16)
+        values = values.to(torch.get_autocast_dtype("cpu"))
+        return super().forward(functional.pad(values, (0, 0, 0, padding)))[:rows]
+
+
+class LabelScores(nn.Linear):
+    """A head's last layer. `label_axis` marks the weights that belong to one label, which another model can inherit."""
+
+    label_axis = 0
+
+    def forward(self, values: Tensor) -> Tensor:
+        """It is too narrow to gain from half precision."""
+        if not (values.is_cpu and torch.is_autocast_enabled("cpu")):
+            return super().forward(values)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(values.to(self.weight.dtype))
+
+
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
-    """Dropout from one random byte a value. On a CPU, torch's own draws took a third of an LRFCM step."""
-    if not training or not (dropped := min(round(rate * 256), 255)):
+    """Dropout from one random byte a value, which on a CPU is several times as fast as torch's own."""
+    dropped = min(round(rate * 256), 255)
+    if not training or not dropped:
         return values
-    draws = torch.empty(-(-values.numel() // 8), dtype=torch.int64, device=values.device).random_(-(2**63), None)
-    kept = draws.view(torch.uint8)[: values.numel()].view(values.shape).ge_(dropped)
-    return values * kept.to(values.dtype).mul_(256 / (256 - dropped))
+    if values.device.type not in ("cpu", "meta"):
+        return functional.dropout(values, rate)
+    return values * _random_bytes(values).ge_(dropped).to(values.dtype).mul_(256 / (256 - dropped))
+
+
+def with_noise(values: Tensor, spread: float, training: bool) -> Tensor:
+    """In training, add uniform noise with this standard deviation."""
+    if not training or not spread:
+        return values
+    return values.add(_random_bytes(values).to(values.dtype).sub_(127.5), alpha=spread / _BYTE_SPREAD)
+
+
+def _random_bytes(like: Tensor) -> Tensor:
+    draws = torch.empty(-(-like.numel() // 8), dtype=torch.int64, device=like.device).random_(-(2**63), None)
+    return draws.view(torch.uint8)[: like.numel()].view(like.shape)
 
 
 class ByteDropout(nn.Dropout):
@@ -59,12 +113,24 @@ class ByteDropout(nn.Dropout):
 def decoder(size: int, hidden_size: int, labels: int, *, input_dropout: float, inner_dropout: float) -> nn.Module:
     """Fu et al.'s equations 7 and 8, before the softmax."""
     return nn.Sequential(
-        nn.Dropout(input_dropout),
-        nn.Linear(size, hidden_size),
+        ByteDropout(input_dropout),
+        Linear(size, hidden_size),
         nn.ReLU(),
-        nn.Dropout(inner_dropout),
-        nn.Linear(hidden_size, labels),
+        ByteDropout(inner_dropout),
+        LabelScores(hidden_size, labels),
     )
+
+
+def logits_by_schema(logits_by_head: Mapping[int, Tensor], schema: Tensor, width: int) -> Tensor:
+    """For each item, the logits of its own schema's head, padded to one width: [items, width]."""
+    chosen = None
+    for index, logits in logits_by_head.items():
+        logits = logits.float()
+        if missing := width - logits.shape[1]:
+            logits = functional.pad(logits, (0, missing), value=_ABSENT)
+        chosen = logits if chosen is None else torch.where(schema[:, None] == index, logits, chosen)
+    assert chosen is not None
+    return chosen
 
 
 class GradientReversal(torch.autograd.Function):

@@ -1,1 +1,1 @@
-"""Prediction at any size: over several cores or processes, and resumable."""
+"""Open a saved model, and predict or evaluate at any size: over several cores or processes, and resumably."""

@@ -1,56 +1,80 @@
 """Spread chunks of records over cores or over the processes of a launch, and yield the results in input order."""
 
-import gc
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
-import torch
-from accelerate.utils import gather_object
-
 from hf_relx.data.errors import InputError
+from hf_relx.data.processes import launched_processes, use_one_thread
 from hf_relx.data.record import Record
-from hf_relx.launch import start_accelerator
-
-from .predictor import Predictor, PredictorSettings
+from hf_relx.inference.extraction import Extraction
+from hf_relx.inference.extractor import ExtractionOptions
+from hf_relx.prediction.extractor import Extractor, Precision
 
 Chunk = list[Record]
 
-_MOST_WORKERS = 8
-_predictor: Predictor | None = None
+# What a worker process predicts with.
+_extraction: Extraction | None = None
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """All that a process needs to open the same model in the same way."""
+
+    name: str
+    options: ExtractionOptions = field(default_factory=ExtractionOptions)
+    mixed_precision: Precision = "no"
+
+    def open(self, device: str | None = None) -> Extractor:
+        return Extractor.from_pretrained(self.name, device=device, mixed_precision=self.mixed_precision, **self.options)
 
 
 class Workers:
-    """Each chunk is scored on one thread, so its scores are the same however the work is divided."""
+    def __init__(self, choice: ModelChoice, count: int = 1) -> None:
+        """`count` is the most processes to start on a CPU. With one, all work is done in the caller's."""
+        if count < 1:
+            raise InputError(f"num_workers must be at least 1, not {count}")
+        self.choice, self._accelerator = choice, None
+        if launched_processes() > 1:
+            from hf_relx.models.launch import start_accelerator
 
-    def __init__(self, settings: PredictorSettings, count: int | None = None) -> None:
-        self.accelerator = start_accelerator(mixed_precision="no")
-        self.count = count or min(torch.get_num_threads(), _MOST_WORKERS)
-        torch.set_num_threads(1)
-        self.predictor = Predictor(settings, self.accelerator.device)
-        # Each full collection would walk the libraries' million objects, and dirty a forked worker's shared pages.
-        gc.freeze()
+            self._accelerator = start_accelerator(mixed_precision="no")
+        extractor = choice.open(self._accelerator and str(self._accelerator.device))
+        self.extraction = extractor.extraction()
+        self.count = count if extractor.on_cpu else 1
 
     def predict(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
         """Only a few chunks are read ahead, so memory stays flat. Under a launch, every process must call this."""
         chunks = iter(chunks)
-        if self.accelerator.num_processes > 1:
-            return self._across_processes(chunks)
+        if self._accelerator:
+            return self._across_processes(chunks, self._accelerator.process_index)
         first = list(islice(chunks, self.count))
-        if len(first) < 2 or self.accelerator.device.type != "cpu":
-            return map(self.predictor, chain(first, chunks))
+        if len(first) < 2:
+            return map(self.extraction, chain(first, chunks))
         return self._across_cores(chain(first, chunks), len(first))
 
-    def _across_processes(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-        rank = self.accelerator.process_index
-        while round_of_chunks := list(islice(chunks, self.accelerator.num_processes)):
+    def from_main_process(self, value: int) -> int:
+        """The main process's value, in every process of a launch."""
+        if not self._accelerator:
+            return value
+        from accelerate.utils import broadcast_object_list
+
+        return broadcast_object_list([value])[0]
+
+    def _across_processes(self, chunks: Iterator[Chunk], rank: int) -> Iterator[Chunk]:
+        from accelerate.utils import gather_object
+
+        while round_of_chunks := list(islice(chunks, launched_processes())):
             try:
-                mine: list[Chunk | InputError] = [self.predictor(chunk) for chunk in round_of_chunks[rank : rank + 1]]
+                mine: list[Chunk | InputError] = [self.extraction(chunk) for chunk in round_of_chunks[rank : rank + 1]]
             except InputError as error:
                 mine = [error]
             for result in gather_object(mine):
@@ -59,11 +83,10 @@ class Workers:
                 yield result
 
     def _across_cores(self, chunks: Iterator[Chunk], count: int) -> Iterator[Chunk]:
-        global _predictor
-        _predictor = self.predictor
         # A forked worker shares the loaded model; elsewhere forking is unsafe and each loads its own.
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        pool = ProcessPoolExecutor(count, context, _start_worker, (self.predictor.settings,))
+        forks = sys.platform == "linux"
+        context = multiprocessing.get_context("fork" if forks else "spawn")
+        pool = ProcessPoolExecutor(count, context, _start_worker, (self.extraction if forks else self.choice,))
         pending: deque[Future[Chunk]] = deque()
         try:
             for chunk in chunks:
@@ -72,15 +95,21 @@ class Workers:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
+        except BrokenProcessPool:
+            raise InputError(
+                "a worker process was killed, perhaps for lack of memory. Run the command again with a lower "
+                "--num_workers; predict goes on from where it stopped"
+            ) from None
         finally:
             pool.shutdown(cancel_futures=True)
-            _predictor = None
 
 
-def _start_worker(settings: PredictorSettings) -> None:
-    global _predictor
-    torch.set_num_threads(1)
-    _predictor = _predictor or Predictor(settings, torch.device("cpu"))
+def _start_worker(model: Extraction | ModelChoice) -> None:
+    global _extraction
+    # Ctrl-C reaches every process of the terminal, and the parent alone should answer it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    use_one_thread()
+    _extraction = model.open("cpu").extraction() if isinstance(model, ModelChoice) else model
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
@@ -92,5 +121,5 @@ def _exit_with_parent() -> None:
 
 
 def _predict(chunk: Chunk) -> Chunk:
-    assert _predictor is not None
-    return _predictor(chunk)
+    assert _extraction is not None
+    return _extraction(chunk)

@@ -1,129 +1,154 @@
-"""Find a record's candidate pairs and group them into passages."""
+"""Choose a record's candidate pairs, and the passage in which each is judged."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import combinations
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 from hf_relx.data.errors import InputError
-from hf_relx.data.labels import gold_relations
-from hf_relx.data.record import MAX_PAIRS, Record
-from hf_relx.text.passage import Mention, Pair, Passage
-from hf_relx.text.segmentation import sentence_edges, words_of
-from hf_relx.text.windows import Budget, Range, Windows
-
-EntityPair = tuple[int, int]
+from hf_relx.data.record import MAX_PAIRS, Entity, span_of
+from hf_relx.data.schema import Label
+from hf_relx.text.layout import Block, Layout
+from hf_relx.text.passage import Example, Mention, Pair, Range, Targets
 
 
-class Candidates(NamedTuple):
-    passages: list[Passage]
-    # Pairs that no window holds, and judged pairs that are read without the words midway.
-    too_long: list[EntityPair]
-    abridged: list[EntityPair]
+class Candidates:
+    """The record's `pairs` if it lists them, and otherwise every two mentions within the layout's sentence gap.
 
+    Pairs here hold indexes into the record's entities, and positions count the record's words.
+    """
 
-def find_candidates(record: Record, budget: Budget, number: int = 0) -> Candidates:
-    """`number` is the record's place among those being processed; its passages carry it."""
-    found = Candidates([], [], [])
-    if len(record["entities"]) < 2 or ("pairs" in record and not record["pairs"]):
-        return found
-    layout = _Layout(record)
-    windows = Windows(layout.words, budget)
-    grouped: dict[tuple[Range, ...], list[EntityPair]] = defaultdict(list)
-    for pair in layout.pairs():
-        first, second = layout.extents[pair[0]], layout.extents[pair[1]]
-        needed = min(first[0], second[0]), max(first[1], second[1])
-        bounds = layout.sentences_holding(needed)
-        if window := windows.around(needed, bounds):
-            grouped[window,].append(pair)
-        elif "pairs" in record and (halves := windows.around_each(first, second, bounds)):
-            grouped[halves].append(pair)
-            found.abridged.append(pair)
-        else:
-            found.too_long.append(pair)
-    found.passages.extend(layout.passage(number, ranges, pairs) for ranges, pairs in grouped.items())
-    return found
-
-
-class _Layout:
-    """A record in words: its sentences, and its mentions in reading order."""
-
-    def __init__(self, record: Record) -> None:
-        self.record = record
-        text, entities = record["text"], record["entities"]
-        spans = [(entity["start"], entity["end"]) for entity in entities]
-        cores = [tuple(entity.get("head_span", span)) for entity, span in zip(entities, spans, strict=True)]
-        self.offsets = words_of(record, {*spans, *cores})
-        self.words = [text[start:end] for start, end in self.offsets]
-        self._word_starts = [start for start, _ in self.offsets]
-        self._word_ends = [end for _, end in self.offsets]
-        self.sentence_edges = sentence_edges(record, self.offsets, spans)
-
-        self.mentions, self.extents = [], []
-        for index, entity in enumerate(entities):
-            (start, end), (core_start, core_end) = self._cover(index, spans[index]), self._cover(index, cores[index])
-            start, level = min(start, core_start), entity.get("level") and str(entity["level"])
-            self.extents.append((start, max(end, core_end)))
-            self.mentions.append(
-                Mention(index, start, core_start, core_end, core_end - 1, entity.get("type") or None, level)
-            )
-        self.order = sorted(range(len(entities)), key=lambda i: (cores[i], spans[i], self.mentions[i].type or ""))
-        self._rank = {entity: rank for rank, entity in enumerate(self.order)}
-        self._core_starts = [self.mentions[entity].core_start for entity in self.order]
-        self._gold: dict[EntityPair, tuple[str, bool]] = {}
-        for relation in gold_relations(record):
+    def __init__(self, layout: Layout, limit: int | None = MAX_PAIRS) -> None:
+        """`limit` bounds the pairs inside sentences, among the mentions that the record has now."""
+        self.layout = layout
+        # Pairs that no window holds, and listed pairs that are read without the words midway.
+        self.too_long = self.abridged = 0
+        self._mentions: list[Mention] = []
+        self.extents: list[Range] = []
+        self._reading_order: list[int] = []
+        self._core_starts: list[int] = []
+        self._rank: dict[int, int] = {}
+        self._by_sentence: dict[int, list[int]] = defaultdict(list)
+        self._last_sentence: dict[int, int] = {}
+        self._labels: dict[Pair, list[Label]] = defaultdict(list)
+        self.add_mentions(layout.record.get("entities", []), limit)
+        for relation in layout.record["relations"]:
             pair = self._in_reading_order(relation["head"], relation["tail"])
-            self._gold.setdefault(pair, (relation["type"], relation["head"] != pair[0]))
+            self._labels[pair].append(Label(relation["type"], backwards=relation["head"] != pair[0]))
 
-    def pairs(self) -> Iterator[EntityPair]:
-        if "pairs" in self.record:
-            yield from dict.fromkeys(self._in_reading_order(i, j) for i, j in self.record["pairs"] if i != j)
-            return
-        by_sentence: dict[int, list[int]] = defaultdict(list)
-        count = 0
-        for entity in self.order:
-            start, end = self.extents[entity]
-            for sentence in range(bisect_right(self.sentence_edges, start), bisect_left(self.sentence_edges, end) + 1):
-                count += len(by_sentence[sentence])
-                by_sentence[sentence].append(entity)
-            if count > MAX_PAIRS:
+    def add_mentions(self, entities: list[Entity], limit: int | None = None) -> None:
+        """Take in mentions that all stand after those taken before. `limit` bounds the pairs inside sentences."""
+        keys = {}
+        for index, entity in enumerate(entities, start=len(self._mentions)):
+            self._locate(index, entity)
+            keys[index] = tuple(entity.get("head_span", span_of(entity))), span_of(entity), entity.get("type", "")
+        pairs = 0
+        for index in sorted(keys, key=keys.__getitem__):
+            self._rank[index] = len(self._reading_order)
+            self._reading_order.append(index)
+            self._core_starts.append(self._mentions[index].core_start)
+            if "pairs" in self.layout.record:
+                continue
+            for sentence in self.layout.sentences_under(self.extents[index]):
+                pairs += len(self._by_sentence[sentence])
+                self._by_sentence[sentence].append(index)
+                self._last_sentence[index] = sentence
+            if limit and pairs > limit:
                 raise InputError(
-                    f"record {self.record['id']!r} has more than the limit of {MAX_PAIRS:,} candidate pairs; "
+                    f"record {self.layout.record['id']!r} has more than the limit of {limit:,} candidate pairs; "
                     "split it into records, or give its 'sentences' or 'pairs'"
                 )
-        yield from dict.fromkeys(pair for group in by_sentence.values() for pair in combinations(group, 2))
 
-    def sentences_holding(self, words: Range) -> Range:
-        edges = self.sentence_edges
-        return edges[bisect_right(edges, words[0]) - 1], edges[bisect_left(edges, words[1])]
+    def examples(self, blocks: Iterable[Block] | None = None) -> Iterator[Example]:
+        """The passages that hold candidate pairs, in all of the record or in some of its blocks."""
+        if (listed := self.layout.record.get("pairs")) is not None:
+            pairs = dict.fromkeys(self._in_reading_order(first, second) for first, second in listed if first != second)
+            yield from self._grouped(pairs, None)
+            return
+        for block in self.layout.blocks if blocks is None else blocks:
+            pairs_in_block = (pair for sentence in block.own for pair in self._pairs_of(sentence))
+            yield from self._grouped(pairs_in_block, block.words if self.layout.windows.fits(*block.words) else None)
 
-    def passage(self, number: int, ranges: tuple[Range, ...], pairs: list[EntityPair]) -> Passage:
-        passage = Passage(number, [], [], [], [], [])
-        for low, high in ranges:
-            shift = len(passage.words) - low
-            inner_edges = slice(bisect_right(self.sentence_edges, low), bisect_left(self.sentence_edges, high))
-            passage.sentence_starts.extend(edge + shift for edge in (low, *self.sentence_edges[inner_edges]))
-            passage.words.extend(self.words[low:high])
-            passage.offsets.extend(self.offsets[low:high])
-            for entity in self.order[bisect_left(self._core_starts, low) : bisect_left(self._core_starts, high)]:
-                _, start, core_start, end, head, kind, level = self.mentions[entity]
-                if start >= low and end <= high:
-                    passage.mentions.append(
-                        Mention(entity, start + shift, core_start + shift, end + shift, head + shift, kind, level)
-                    )
-        place = {mention.entity: index for index, mention in enumerate(passage.mentions)}
-        passage.pairs.extend(Pair(place[i], place[j], *self._gold.get((i, j), (None, False))) for i, j in pairs)
-        return passage
+    def mentions_in(self, start: int, end: int, *, moved_to: int = 0) -> list[Mention]:
+        """The mentions inside a range of words, in reading order, as if the range began at `moved_to`."""
+        starting = self._reading_order[bisect_left(self._core_starts, start) : bisect_left(self._core_starts, end)]
+        mentions = (self._mentions[index] for index in starting)
+        return [
+            mention.moved(moved_to - start) for mention in mentions if mention.start >= start and mention.end <= end
+        ]
 
-    def _in_reading_order(self, first: int, second: int) -> EntityPair:
-        return (first, second) if self._rank[first] <= self._rank[second] else (second, first)
+    def _locate(self, index: int, entity: Entity) -> None:
+        start, end = core_start, core_end = self._words_of(index, span_of(entity))
+        if "head_span" in entity:
+            core_start, core_end = self._words_of(index, entity["head_span"])
+        start, level = min(start, core_start), entity.get("level") and str(entity["level"])
+        kind, has_head_span = entity.get("type") or None, "head_span" in entity
+        self.extents.append((start, max(end, core_end)))
+        self._mentions.append(Mention(index, start, core_start, core_end, core_end - 1, kind, level, has_head_span))
 
-    def _cover(self, entity: int, span: tuple[int, ...]) -> Range:
-        """The words that a character span overlaps."""
-        start, end = bisect_right(self._word_ends, span[0]), bisect_left(self._word_starts, span[1])
+    def _words_of(self, index: int, span: tuple[int, int] | list[int]) -> Range:
+        start, end = self.layout.words_under(span)
         if start >= end:
             raise InputError(
-                f"record {self.record['id']!r}: entities[{entity}] at {span[0]}..{span[1]} overlaps none of the tokens"
+                f"record {self.layout.record['id']!r}: entities[{index}] at {span[0]}..{span[1]} "
+                "overlaps none of the tokens"
             )
         return start, end
+
+    def _in_reading_order(self, first: int, second: int) -> Pair:
+        return (first, second) if self._rank[first] <= self._rank[second] else (second, first)
+
+    def _pairs_of(self, sentence: int) -> Iterator[Pair]:
+        """The pairs that this sentence is the first to complete."""
+        layout = self.layout
+        present = self._by_sentence.get(sentence, [])
+        opening = [index for index in present if self.extents[index][0] >= layout.edges[sentence]]
+        if not opening:
+            return
+        before = range(max(sentence - layout.gap, 0), sentence)
+        # A mention that runs over a sentence break is listed in several sentences, and must be taken once.
+        near = [index for s in before for index in self._by_sentence.get(s, ()) if self._last_sentence[index] == s]
+        near = sorted([*near, *present], key=self._rank.__getitem__)
+        is_new = set(opening)
+        starts = [self._mentions[index].core_start for index in near]
+        new_before = 0
+        for position, first in enumerate(near):
+            # Looking no further than a window keeps one endless sentence from costing the square of its mentions.
+            reach = bisect_right(starts, starts[position] + layout.windows.size)
+            seconds = near[position + 1 : reach]
+            if first in is_new:
+                new_before += 1
+                self.too_long += len(near) - reach
+            else:
+                seconds = [second for second in seconds if second in is_new]
+                self.too_long += len(opening) - new_before - len(seconds)
+            yield from ((first, second) for second in seconds)
+
+    def _grouped(self, pairs: Iterable[Pair], block: Range | None) -> Iterator[Example]:
+        """A pair is judged in its block if that holds it, and otherwise in its sentences or a window of them."""
+        layout = self.layout
+        grouped: dict[tuple[Range, ...], list[Pair]] = defaultdict(list)
+        for pair in pairs:
+            first, second = self.extents[pair[0]], self.extents[pair[1]]
+            needed = min(first[0], second[0]), max(first[1], second[1])
+            if block and block[0] <= needed[0] and needed[1] <= block[1]:
+                grouped[block,].append(pair)
+                continue
+            bounds = layout.words_of(layout.sentences_under(needed))
+            if window := layout.windows.around(needed, bounds):
+                grouped[window,].append(pair)
+            elif "pairs" in layout.record and (halves := layout.windows.around_each(first, second, bounds)):
+                grouped[halves].append(pair)
+                self.abridged += 1
+            else:
+                self.too_long += 1
+        for parts, its_pairs in grouped.items():
+            yield Example(layout.passage(*parts), self._targets(parts, its_pairs))
+
+    def _targets(self, parts: tuple[Range, ...], pairs: list[Pair]) -> Targets:
+        mentions, length = [], 0
+        for start, end in parts:
+            mentions += self.mentions_in(start, end, moved_to=length)
+            length += end - start
+        position = {mention.entity: index for index, mention in enumerate(mentions)}
+        labels = {(position[i], position[j]): self._labels[i, j] for i, j in pairs if (i, j) in self._labels}
+        return Targets(mentions, [(position[i], position[j]) for i, j in pairs], labels)

@@ -1,27 +1,14 @@
-"""The passage: the words that hold some pairs of mentions, and the unit that models read."""
+"""The passage, which is the words that a model reads at once, and the targets that it is asked about."""
 
 from typing import NamedTuple
 
+from hf_relx.data.record import Span
+from hf_relx.data.schema import Label
 
-class Mention(NamedTuple):
-    """Positions count the passage's words. `core_start` to `end` is the head span if one was given, else all of it."""
-
-    entity: int
-    start: int
-    core_start: int
-    end: int
-    head: int
-    type: str | None
-    level: str | None
-
-
-class Pair(NamedTuple):
-    """Two indexes into the passage's mentions, with the pair's first gold relation."""
-
-    earlier: int
-    later: int
-    relation: str | None
-    backwards: bool
+# Words from a start up to, and not including, an end.
+Range = tuple[int, int]
+# Two mentions, the earlier first.
+Pair = tuple[int, int]
 
 
 class Syntax(NamedTuple):
@@ -51,27 +38,51 @@ class Syntax(NamedTuple):
 
 
 class Passage(NamedTuple):
+    # The record's position among those being processed.
     record: int
     words: list[str]
-    offsets: list[tuple[int, int]]
+    offsets: list[Span]
     sentence_starts: list[int]
-    mentions: list[Mention]
-    pairs: list[Pair]
     syntax: Syntax | None = None
 
-    @classmethod
-    def from_lists(cls, fields: list) -> "Passage":
-        """Rebuild a passage that went through JSON."""
-        passage = cls(*fields)
-        return passage._replace(
-            mentions=[Mention(*mention) for mention in passage.mentions],
-            pairs=[Pair(*pair) for pair in passage.pairs],
-            syntax=passage.syntax and Syntax(*passage.syntax),
-        )
-
-    def mention_pairs(self) -> list[tuple[Mention, Mention]]:
-        return [(self.mentions[pair.earlier], self.mentions[pair.later]) for pair in self.pairs]
+    @property
+    def span(self) -> Span:
+        """The characters from its first word to its last."""
+        return self.offsets[0][0], self.offsets[-1][1]
 
     def parsed(self) -> Syntax:
         assert self.syntax is not None, "an encoding that reads syntax must declare so"
         return self.syntax
+
+
+class Mention(NamedTuple):
+    """Positions count the passage's words. `core_start` to `end` is the head span if one was given, else all of it."""
+
+    entity: int
+    start: int
+    core_start: int
+    end: int
+    head: int
+    type: str | None
+    level: str | None
+    has_head_span: bool
+
+    def moved(self, words: int) -> "Mention":
+        entity, start, core_start, end, head, kind, level, has_head_span = self
+        return Mention(entity, start + words, core_start + words, end + words, head + words, kind, level, has_head_span)
+
+
+class Targets(NamedTuple):
+    """A passage's mentions, the pairs of them to judge, and the gold labels of those pairs that have any."""
+
+    mentions: list[Mention]
+    pairs: list[Pair]
+    labels: dict[Pair, list[Label]]
+
+    def mention_pairs(self) -> list[tuple[Mention, Mention]]:
+        return [(self.mentions[earlier], self.mentions[later]) for earlier, later in self.pairs]
+
+
+class Example(NamedTuple):
+    passage: Passage
+    targets: Targets

@@ -1,64 +1,106 @@
-"""Which gold relations no model could predict, and why."""
+"""Which gold relations a model could never predict, and why."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
-from typing import Any
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 
-from hf_relx.data.labels import gold_relations
-from hf_relx.data.record import Record
-from hf_relx.text.candidates import find_candidates
+from hf_relx.data.record import Record, Relation, distinct_relations
+from hf_relx.data.schema import Schema
+from hf_relx.text.candidates import Candidates
+from hf_relx.text.layout import Layout, sentences_of
 from hf_relx.text.windows import Budget
+from hf_relx.text.words import plain_words
 
-Unreached = dict[str, list[tuple[Record, dict[str, Any]]]]
+Unreached = dict[str, list[tuple[Record, Relation]]]
+
+# The widest gap that training chooses by itself.
+MAX_DEFAULT_GAP = 4
+# A gap costs time and false positives, so it is widened only until this share of the relations is within it,
+_ENOUGH_REACHED = 0.97
+# and only by steps that add this share.
+_LEAST_GAIN = 0.01
+
+
+def choose_sentence_gap(records: Iterable[Record], language: str) -> int:
+    """The gap that the relations of these training records call for."""
+    distances: Counter[int] = Counter()
+    for record in records:
+        if "pairs" not in record and record["relations"]:
+            starts = [start for start, _ in sentences_of(record, language)]
+            distances.update(_sentences_apart(record, relation, starts) for relation in record["relations"])
+    total, chosen = distances.total(), 0
+    for gap in range(1, MAX_DEFAULT_GAP + 1):
+        reached = sum(count for distance, count in distances.items() if distance <= chosen)
+        gain = sum(count for distance, count in distances.items() if chosen < distance <= gap)
+        if reached < _ENOUGH_REACHED * total and gain >= _LEAST_GAIN * total * (gap - chosen):
+            chosen = gap
+    return chosen
 
 
 def out_of_reach(
     records: Iterable[Record],
     symmetric: Collection[str] = (),
     *,
-    types: Collection[str] | None = None,
-    budget: Budget | None = None,
+    schema: Schema | None = None,
+    lay_out: Callable[[Record], Layout] | None = None,
 ) -> Unreached:
-    """Group the gold relations that are certain misses by reason. `types` are those that the model knows."""
+    """Group by reason the gold relations that a model must miss. With no `schema` and `lay_out`, any model."""
     unreached: Unreached = defaultdict(list)
     for record in records:
-        candidates = find_candidates(record, budget or Budget())
+        layout = (
+            lay_out(record) if lay_out else Layout(record, plain_words(record), budget=Budget(), gap=MAX_DEFAULT_GAP)
+        )
+        candidates = Candidates(layout)
+        if not record["relations"]:
+            continue
         scored = {
-            frozenset((earlier.entity, later.entity))
-            for passage in candidates.passages
-            for earlier, later in passage.mention_pairs()
+            frozenset((targets.mentions[first].entity, targets.mentions[second].entity))
+            for _, targets in candidates.examples()
+            for first, second in targets.labels
         }
-        too_long = set(map(frozenset, candidates.too_long))
-        labels: dict[frozenset[int], list[tuple[str, int | None]]] = defaultdict(list)
-        for relation in gold_relations(record):
+        listed = set(map(frozenset, record.get("pairs", ())))
+        sentence_starts = [start for start, _ in layout.sentences]
+        labelled = set()
+        for relation in distinct_relations(record["relations"], symmetric):
             pair = frozenset((relation["head"], relation["tail"]))
-            unordered = relation["type"] in symmetric or relation.get("symmetric")
-            label = relation["type"], None if unordered else relation["head"]
-            if label in labels[pair]:
-                continue
-            labels[pair].append(label)
-            if types is not None and relation["type"] not in types:
+            reason = None
+            if schema and relation["type"] not in schema.types:
                 reason = f"the type {relation['type']!r} was not in the training data"
             elif len(pair) == 1:
                 reason = "a mention is related to itself"
-            elif pair in too_long:
-                reason = "the mentions do not fit in one window"
+            elif "pairs" in record and pair not in listed:
+                reason = "the pair is not in 'pairs'"
             elif pair not in scored:
-                reason = (
-                    "the pair is not in 'pairs'" if "pairs" in record else "the mentions are in different sentences"
-                )
-            elif len(labels[pair]) > 1:
+                too_far = not listed and _sentences_apart(record, relation, sentence_starts) > layout.gap
+                reason = _too_far(layout.gap) if too_far else "the mentions do not fit in one window"
+            elif schema and not schema.multi_label and pair in labelled:
                 reason = "the pair already has another label"
-            else:
-                continue
-            unreached[reason].append((record, relation))
+            labelled.add(pair)
+            if reason:
+                unreached[reason].append((record, relation))
     return dict(unreached)
 
 
-def describe_reach(unreached: Unreached, records: Iterable[Record]) -> str:
-    total = sum(len(gold_relations(record)) for record in records)
-    reasons = "; ".join(f"{len(found):,} where {reason}" for reason, found in unreached.items())
+def share_within_reach(unreached: Unreached, records: Sequence[Record]) -> float:
+    total = sum(len(record["relations"]) for record in records)
+    return 1 - sum(map(len, unreached.values())) / max(total, 1)
+
+
+def describe_reach(unreached: Unreached, records: Sequence[Record]) -> str:
+    total = sum(len(record["relations"]) for record in records)
     count = sum(map(len, unreached.values()))
-    return f"{count:,} of {total:,} gold relations are out of reach" + (
-        f" and count as misses: {reasons}" * bool(count)
-    )
+    summary = f"{share_within_reach(unreached, records):.1%} of {total:,} gold relations are within reach"
+    if not count:
+        return summary
+    reasons = "; ".join(f"{len(found):,} where {reason}" for reason, found in unreached.items())
+    return f"{summary}. {count:,} are out of reach and count as misses: {reasons}"
+
+
+def _too_far(gap: int) -> str:
+    return f"the mentions are more than {gap} sentences apart" if gap else "the mentions are in different sentences"
+
+
+def _sentences_apart(record: Record, relation: Relation, sentence_starts: list[int]) -> int:
+    head, tail = record["entities"][relation["head"]], record["entities"][relation["tail"]]
+    later_start, earlier_end = max(head["start"], tail["start"]), min(head["end"], tail["end"])
+    return max(bisect_right(sentence_starts, later_start) - bisect_right(sentence_starts, earlier_end - 1), 0)

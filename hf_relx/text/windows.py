@@ -1,11 +1,11 @@
-"""Choose which words a model reads for a pair when the sentences that hold it are too long."""
+"""Choose which words a model reads at once when the sentences that it needs are too long."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-Range = tuple[int, int]
+from hf_relx.text.passage import Range
 
 MAX_WORDS = 256
 
@@ -23,6 +23,20 @@ class Windows:
     def __init__(self, words: Sequence[str], budget: Budget) -> None:
         self.size = budget.size
         self.spent = list(accumulate(map(budget.cost, words), initial=0)) if budget.cost else range(len(words) + 1)
+
+    def fits(self, start: int, end: int) -> bool:
+        return self.spent[end] - self.spent[start] <= self.size
+
+    def sliding(self, words: Range, bounds: Range) -> Iterator[tuple[Range, Range]]:
+        """Windows inside `bounds`, each with its own part of `words`. Every word belongs to one, and has context."""
+        start = words[0]
+        while start < words[1]:
+            end = bisect_right(self.spent, self.spent[start] + self.size // 3) - 1
+            end = min(max(end, start + 1), words[1])
+            # A single word can be over the budget, and is then not read.
+            if window := self.around((start, end), bounds):
+                yield window, (start, end)
+            start = end
 
     def around(self, needed: Range, bounds: Range, size: int | None = None) -> Range | None:
         """The widest range inside `bounds` that holds `needed` near its middle, or None if that does not fit."""

@@ -1,63 +1,110 @@
 """Checkpoints that appear whole or not at all, and that only the same run may continue."""
 
 import json
+import pickle
+import re
 import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from accelerate import Accelerator
+from safetensors import SafetensorError
 
 from hf_relx.data.errors import InputError
 
 FOLDER = "checkpoints"
+# All that a run ever puts in that folder.
+RUN_STATE = re.compile(r"step-\d{6}-\d{9}(-\w+)?|writing|deleting|finishing")
 _IDENTITY = "run.json"
+_STORAGE_ERRORS = (OSError, RuntimeError, SafetensorError, EOFError, pickle.UnpicklingError)
 
 
 class Checkpoints:
-    def __init__(self, output_dir: Path, identity: dict[str, Any], accelerator: Accelerator) -> None:
+    """Those of one stage. A finished stage keeps its last, from which a resumed run takes its weights."""
+
+    def __init__(self, output_dir: Path, stage: str, identity: Mapping[str, object], interval: int) -> None:
         """`identity` holds every option and a digest of every input that the weights depend on."""
-        self.folder, self.accelerator = output_dir / FOLDER, accelerator
-        self.identity = json.loads(json.dumps(identity))
+        self.folder, self.stage, self.identity, self.interval = output_dir / FOLDER, stage, identity, interval
 
-    def find_resumable(self, *, overwrite: bool) -> Path | None:
-        saved = sorted(self.folder.glob("step-*"))
-        if not saved:
-            return None
-        before = json.loads((saved[-1] / _IDENTITY).read_text(encoding="utf-8"))
-        changed = [name for name in {**before, **self.identity} if before.get(name) != self.identity.get(name)]
-        if not changed:
-            return saved[-1]
-        if not overwrite:
-            changes = (
-                f"{name} has changed"
-                if " " in name
-                else f"{name} was {before.get(name)} and is {self.identity.get(name)}"
-                for name in changed
-            )
-            raise InputError(
-                f"{self.folder} holds an unfinished run, but {'; '.join(changes)}. "
-                "Repeat that run's command to continue it, or pass --overwrite to start again"
-            )
-        self.accelerator.wait_for_everyone()
-        if self.accelerator.is_main_process:
-            for checkpoint in saved:
-                self._discard(checkpoint)
-        return None
+    def load(self, accelerator: Accelerator) -> bool:
+        """Whether there was one to go on from."""
+        if not (saved := self._saved()):
+            return False
+        try:
+            accelerator.load_state(saved[-1], map_location="cpu")
+        except _STORAGE_ERRORS as error:
+            raise _damaged(saved[-1], error) from None
+        return True
 
-    def save(self, epoch: int, step: int) -> None:
+    def save(self, accelerator: Accelerator, epoch: int, step: int) -> None:
         scratch = self.folder / "writing"
-        self.accelerator.save_state(scratch)
-        self.accelerator.wait_for_everyone()
-        if self.accelerator.is_main_process:
-            (scratch / _IDENTITY).write_text(json.dumps(self.identity, indent=2), encoding="utf-8")
-            older = list(self.folder.glob("step-*"))
-            scratch.rename(self.folder / f"step-{epoch:06d}-{step:09d}")
-            for checkpoint in older:
-                self._discard(checkpoint)
-        self.accelerator.wait_for_everyone()
+        with writing_to(self.folder):
+            accelerator.save_state(scratch)
+            accelerator.wait_for_everyone()
+            if accelerator.is_main_process:
+                (scratch / _IDENTITY).write_text(json.dumps(self.identity, indent=2), encoding="utf-8")
+                older = self._saved()
+                scratch.rename(self.folder / f"step-{epoch:06d}-{step:09d}-{self.stage}")
+                for checkpoint in older:
+                    _discard(checkpoint)
+        accelerator.wait_for_everyone()
 
-    def _discard(self, checkpoint: Path) -> None:
-        # Renamed first, so that a kill never leaves half a checkpoint under a good name.
-        doomed = self.folder / "deleting"
-        shutil.rmtree(doomed, ignore_errors=True)
-        shutil.rmtree(checkpoint.rename(doomed))
+    def _saved(self) -> list[Path]:
+        return sorted(self.folder.glob(f"step-*-{self.stage}"))
+
+
+def check_resumable(
+    output_dir: Path, identity: Mapping[str, object], accelerator: Accelerator, *, overwrite: bool
+) -> None:
+    """Refuse checkpoints that another run left, or with `overwrite` discard them."""
+    saved = sorted((output_dir / FOLDER).glob("step-*"))
+    if not saved:
+        return
+    try:
+        before = json.loads((saved[-1] / _IDENTITY).read_bytes())
+    except (OSError, ValueError) as error:
+        if not overwrite:
+            raise _damaged(saved[-1], error) from None
+        before = {}
+    now = json.loads(json.dumps(identity))
+    changed = [name for name in {**before, **now} if before.get(name) != now.get(name)]
+    if changed and not overwrite:
+        raise InputError(
+            f"{output_dir / FOLDER} holds an unfinished run, but "
+            f"{'; '.join(_describe_change(name, before.get(name), now.get(name)) for name in changed)}. "
+            "Repeat that run's command to continue it, or pass --overwrite to start again"
+        )
+    accelerator.wait_for_everyone()
+    if changed and accelerator.is_main_process:
+        for checkpoint in saved:
+            _discard(checkpoint)
+    accelerator.wait_for_everyone()
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """torch and safetensors each have their own way of saying that a disk is full, and neither names the file."""
+    try:
+        yield
+    except _STORAGE_ERRORS as error:
+        raise InputError(
+            f"cannot write to {folder}: {error}. If the disk is full, free some space and run the same command, "
+            "which goes on from the last checkpoint"
+        ) from None
+
+
+def _describe_change(name: str, before: object, now: object) -> str:
+    is_digest = " " in name
+    return f"{name} has changed" if is_digest else f"{name} was {before} and is {now}"
+
+
+def _damaged(checkpoint: Path, error: Exception) -> InputError:
+    return InputError(f"the checkpoint {checkpoint} is damaged: {error}. Delete {checkpoint.parent} to start again")
+
+
+def _discard(checkpoint: Path) -> None:
+    # Renamed first, so that a kill never leaves half a checkpoint under a good name.
+    doomed = checkpoint.with_name("deleting")
+    shutil.rmtree(doomed, ignore_errors=True)
+    shutil.rmtree(checkpoint.rename(doomed))

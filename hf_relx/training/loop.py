@@ -1,137 +1,126 @@
-"""The training loop, the same for every family and any number of processes."""
+"""The training loop, the same for every family, every stage and any number of processes."""
 
 import logging
 import math
-import sys
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from statistics import fmean
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
+import torch
 from accelerate import Accelerator
 from tqdm.auto import tqdm
 
 from hf_relx.data.errors import InputError
-from hf_relx.models.modeling import RelxModel
-from hf_relx.models.processing import RelxProcessor
-from hf_relx.models.scoring import to_device
-
-from .batching import Step, collate_share, plan_epoch
-from .checkpoints import Checkpoints
-from .features import RowStore
-from .progress import Progress
-from .validation import ScoredSplit
+from hf_relx.features.featurizer import Featurizer
+from hf_relx.models.base import RelxModel
+from hf_relx.models.devices import as_tensors, to_device
+from hf_relx.training.batching import Step, collate_part, plan_steps
+from hf_relx.training.checkpoints import Checkpoints
+from hf_relx.training.optimizers import Optimizers
+from hf_relx.training.progress import Progress
+from hf_relx.training.rows import RowStore
+from hf_relx.training.stages import Stage
 
 logger = logging.getLogger(__name__)
 
-_WARM_UP = 0.1
 
-
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    batch_size: int
-    patience: int
-    averaging: float
-    max_margin: float
-    seed: int
-    checkpoint_steps: int
-    main_schema: str | None = None
+class Validation(NamedTuple):
+    # To log, by name.
+    figures: dict[str, float]
+    # The epoch with the highest is kept. A later value breaks a tie in an earlier one.
+    selection_score: list[float]
 
 
 class Loop:
-    def __init__(
-        self,
-        model: RelxModel,
-        processor: RelxProcessor,
-        stores: Sequence[RowStore],
-        schedule: Schedule,
-        accelerator: Accelerator,
-    ) -> None:
-        self.model, self.processor, self.stores = model.to(accelerator.device), processor, stores
-        self.schedule, self.accelerator = schedule, accelerator
-        optimizers = model.optimizers(sparse=accelerator.num_processes == 1 and accelerator.device.type == "cpu")
-        self.peak_rates = [[group["lr"] for group in optimizer.param_groups] for optimizer in optimizers]
-        self.wrapped, *self.optimizers = accelerator.prepare(model, *optimizers)
-        self.progress = Progress([weight for weight in model.parameters() if weight.requires_grad])
+    def __init__(self, model: RelxModel, featurizer: Featurizer, stage: Stage, accelerator: Accelerator) -> None:
+        self.model, self.featurizer = model.to(accelerator.device), featurizer
+        self.stage, self.schedule, self.accelerator = stage, stage.schedule, accelerator
+        self.optimizers = Optimizers(
+            stage.optimizers(accelerator.num_processes == 1 and accelerator.device.type == "cpu")
+        )
+        # Left to Accelerate, AdaGrad's step counters would move to the GPU, and be read back from it at every step.
+        self.wrapped, self.stepper = accelerator.prepare(model, self.optimizers, device_placement=[True, False])
+        self.progress = Progress(self.optimizers.weights())
         accelerator.register_for_checkpointing(self.progress)
 
-    def fit(self, validation: Mapping[str, ScoredSplit], checkpoints: Checkpoints, resume: Path | None) -> Progress:
+    def fit(self, validate: Callable[[], Validation], checkpoints: Checkpoints) -> Progress:
         """Train until the epochs or the patience run out, and leave the best weights in the model."""
         progress, schedule = self.progress, self.schedule
-        if resume:
-            self.accelerator.load_state(resume)
+        if checkpoints.load(self.accelerator):
             logger.info("Resuming from the checkpoint after %d epochs and %d steps", progress.epoch, progress.step)
         while progress.epoch < schedule.epochs and not progress.is_stale(schedule.patience):
             started = time.perf_counter()
             self.train_epoch(checkpoints)
             summary = self._training_summary() | {"seconds": time.perf_counter() - started}
             with progress.averaged(schedule.averaging):
-                progress.finish_epoch(summary, self._validate(validation, summary))
-            figures = ", ".join(f"{name} {value:.4g}" for name, value in summary.items())
-            logger.info("Epoch %d: %s%s", progress.epoch, figures, " *" * (progress.best_epoch == progress.epoch))
-            self.accelerator.log(summary, step=progress.epoch)
-            checkpoints.save(progress.epoch, 0)
+                validation = validate() if schedule.patience else Validation({}, [])
+                summary |= validation.figures
+                may_be_kept = schedule.patience is not None or progress.epoch + 1 == schedule.epochs
+                progress.finish_epoch(summary, validation.selection_score if may_be_kept else None)
+            self._log_epoch(summary)
+            checkpoints.save(self.accelerator, progress.epoch, 0)
         progress.restore_best()
+        self.accelerator.unwrap_model(self.wrapped, keep_fp32_wrapper=False)
         return progress
 
     def train_epoch(self, checkpoints: Checkpoints | None = None) -> None:
         progress, schedule = self.progress, self.schedule
-        steps = plan_epoch(self.stores, schedule.batch_size, seed=schedule.seed, epoch=progress.epoch)
         self.wrapped.train()
-        for step in tqdm(
-            steps[progress.step :],
+        steps = tqdm(
+            self._steps_of(progress.epoch),
             desc=f"Epoch {progress.epoch + 1}/{schedule.epochs}",
-            initial=progress.step,
-            total=len(steps),
+            total=schedule.passes * schedule.steps_per_pass,
             leave=False,
-            mininterval=0.2 if sys.stderr.isatty() else 30,
-            disable=not logger.isEnabledFor(logging.INFO),
-        ):
-            self._anneal((progress.epoch + (progress.step + 0.5) / len(steps)) / schedule.epochs)
-            self.train_step(step)
+            disable=None if logger.isEnabledFor(logging.INFO) else True,
+        )
+        for number, (share_of_epoch, step, stores) in enumerate(steps):
+            if number < progress.step:
+                continue
+            self.optimizers.anneal((progress.epoch + share_of_epoch) / schedule.epochs)
+            self.train_step(step, stores)
             progress.step += 1
-            if checkpoints and progress.step % schedule.checkpoint_steps == 0:
-                checkpoints.save(progress.epoch, progress.step)
+            if checkpoints and progress.step % checkpoints.interval == 0:
+                checkpoints.save(self.accelerator, progress.epoch, progress.step)
 
-    def train_step(self, step: Step) -> None:
+    def train_step(self, step: Step, stores: Sequence[RowStore]) -> None:
         """Nothing here reads a tensor on the host, so a GPU is never waited for."""
         accelerator = self.accelerator
-        batch = collate_share(
-            step, self.stores, self.processor, rank=accelerator.process_index, processes=accelerator.num_processes
+        inputs = collate_part(
+            step, stores, self.featurizer, rank=accelerator.process_index, processes=accelerator.num_processes
         )
-        batch = to_device(batch, accelerator.device)
-        output = self.wrapped(**batch)
+        output = self.wrapped(**to_device(as_tensors(inputs.arguments()), accelerator.device))
         accelerator.backward(output.loss)
-        for optimizer in self.optimizers:
-            optimizer.step()
-            optimizer.zero_grad()
-        totals = self.progress.totals
-        totals[0] += output.loss.detach()
-        if output.schema_logits is not None:
-            totals[1] += len(batch["labels"])
-            totals[2] += (output.schema_logits.argmax(1) == batch["inputs"]["schema"]).sum()
+        if self.schedule.max_gradient_norm:
+            accelerator.clip_grad_norm_(self.progress.weights, self.schedule.max_gradient_norm)
+        self.stepper.step()
+        self.stepper.zero_grad()
+        self.progress.add({"loss": output.loss.detach(), **output.figures})
 
-    def _anneal(self, done: float) -> None:
-        for optimizer, peaks in zip(self.optimizers, self.peak_rates, strict=True):
-            for group, peak in zip(optimizer.param_groups, peaks, strict=True):
-                if group.get("anneal"):
-                    group["lr"] = peak * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+    def _steps_of(self, epoch: int) -> Iterator[tuple[float, Step, list[RowStore]]]:
+        """Each step, with the share of the epoch that is done halfway through it, and the rows that it indexes."""
+        schedule = self.schedule
+        for repeat in range(schedule.passes):
+            number = epoch * schedule.passes + repeat
+            stores = self.stage.rows(number)
+            steps = plan_steps(stores, schedule.steps_per_pass, [schedule.seed, number])
+            for index, step in enumerate(steps):
+                yield (repeat + (index + 0.5) / len(steps)) / schedule.passes, step, stores
 
-    def _training_summary(self) -> dict[str, Any]:
-        loss, pairs, guessed = self.accelerator.reduce(self.progress.totals, "mean").tolist()
-        if not math.isfinite(loss):
+    def _training_summary(self) -> dict[str, float]:
+        """The epoch's mean loss, and its parts if it has several."""
+        sums = self.progress.sums
+        means = self.accelerator.reduce(torch.stack(list(sums.values())), "mean") / self.progress.step
+        summary = dict(zip(sums, means.tolist(), strict=True))
+        if not math.isfinite(loss := summary["loss"]):
             raise InputError(f"the loss became {loss} in epoch {self.progress.epoch + 1}; try a lower learning_rate")
-        return {"loss": loss / self.progress.step, **({"discriminator accuracy": guessed / pairs} if pairs else {})}
+        return summary if len(summary) > 2 else {"loss": loss}
 
-    def _validate(self, validation: Mapping[str, ScoredSplit], summary: dict[str, Any]) -> list[float]:
-        """Add each schema's F1 to the summary, and return the epoch's merit: F1, with the loss to break ties."""
-        merits = []
-        for name, split in validation.items():
-            scored = split.score(self.model, self.processor, self.accelerator)
-            summary[f"{name} validation F1"] = f1 = split.fit_margin(scored, self.schedule.max_margin)
-            if self.schedule.main_schema in (None, name):
-                merits.append((f1, -split.loss(scored)))
-        return [fmean(column) for column in zip(*merits, strict=True)]
+    def _log_epoch(self, summary: dict[str, float]) -> None:
+        progress = self.progress
+        line = ", ".join(f"{name} {value:.4g}" for name, value in summary.items())
+        if self.schedule.patience and progress.best_epoch == progress.epoch:
+            line += " (best so far)"
+        logger.info("Epoch %d: %s", progress.epoch, line)
+        self.accelerator.log(
+            {f"{self.stage.name}/{name}": value for name, value in summary.items()}, step=progress.epoch
+        )

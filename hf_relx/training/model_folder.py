@@ -1,69 +1,78 @@
-"""The output folder: refuse it before any work, and fill it only with a whole model."""
+"""The output folder: refuse it before any work, keep other runs out of it, and fill it only with a whole model."""
 
 import json
-import re
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from hf_relx.corpora.outputs import refuse_overwriting_input
+from hf_relx.data.atomic import exclusive
 from hf_relx.data.errors import InputError
+from hf_relx.data.processes import is_main_process
+from hf_relx.data.results import RunResults
+from hf_relx.features.featurizer import Featurizer
 from hf_relx.hub.card import write_card
-from hf_relx.hub.files import RESULTS_FILE, model_files
-from hf_relx.models.modeling import RelxModel
-from hf_relx.models.processing import RelxProcessor
-from hf_relx.models.tagging import BUNDLED_TAGGER, Tagger
-
-from .checkpoints import FOLDER
-
-_RUN_STATE = re.compile(r"step-\d{6}-\d{9}|writing|deleting|finishing")
+from hf_relx.hub.files import CODE_FOLDER, CONFIG_FILE, RESULTS_FILE, model_files
+from hf_relx.models.base import RelxModel
+from hf_relx.training.checkpoints import FOLDER, RUN_STATE, writing_to
 
 
 def is_finished(folder: Path) -> bool:
-    config = folder / "config.json"
+    config = folder / CONFIG_FILE
     return config.is_file() and b'"model_type": "relx-' in config.read_bytes()
 
 
-def check_output_dir(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> None:
+@contextmanager
+def claimed(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> Iterator[None]:
+    """Check the folder and hold it for one run. A run that leaves nothing in a new folder does not leave the folder."""
     refuse_overwriting_input(folder, inputs)
-    if is_finished(folder) and not overwrite:
-        raise InputError(f"{folder} already holds a model; choose another output_dir, or pass --overwrite")
-    run_state = list((folder / FOLDER).glob("*"))
-    in_the_way = [path for path in run_state if not _RUN_STATE.fullmatch(path.name)]
-    if not (is_finished(folder) or (folder / FOLDER / "finishing").exists()):
-        in_the_way += model_files(folder)
-    if in_the_way:
-        raise InputError(f"{in_the_way[0]} is not from a training run and would be lost; choose another output_dir")
-    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    if not is_main_process():
+        _check_contents(folder, overwrite=overwrite)
+        yield
+        return
+    created = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
-        tempfile.TemporaryFile(dir=nearest).close()
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+    try:
+        with exclusive(folder / ".training.lock", folder):
+            _check_contents(folder, overwrite=overwrite)
+            yield
+    finally:
+        for path in created:
+            with suppress(OSError):
+                path.rmdir()
 
 
-def save_model(
-    folder: Path, model: RelxModel, processor: RelxProcessor, results: dict[str, Any], tagger: Tagger | None
-) -> None:
+def save_model(folder: Path, model: RelxModel, featurizer: Featurizer, results: RunResults) -> None:
     """Everything is written aside first, and config.json, which marks a finished model, moves in last."""
     staging = folder / FOLDER / "finishing"
     shutil.rmtree(staging, ignore_errors=True)
-    model.save_pretrained(staging)
-    processor.save_pretrained(staging)
-    if tagger and model.config.tagger == BUNDLED_TAGGER:
-        tagger.save_pretrained(staging / BUNDLED_TAGGER)
-    (staging / RESULTS_FILE).write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
-    name = results["repository"] or folder.resolve().name
-    write_card(
-        staging, model.config, results, name=name, parser=model.config.spacy_pipeline if processor.needs else None
-    )
+    with writing_to(folder):
+        model.save_pretrained(staging)
+        (staging / RESULTS_FILE).write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
+        write_card(staging, featurizer, results, name=results["repository"] or folder.resolve().name)
 
-    (folder / "config.json").unlink(missing_ok=True)
-    for old in model_files(folder):
-        old.unlink()
-    for new in sorted(model_files(staging), key=lambda path: path == staging / "config.json"):
+    old_files, new_files = model_files(folder), model_files(staging)
+    (folder / CONFIG_FILE).unlink(missing_ok=True)
+    for old in old_files:
+        old.unlink(missing_ok=True)
+    for new in sorted(new_files, key=lambda path: path == staging / CONFIG_FILE):
         target = folder / new.relative_to(staging)
         target.parent.mkdir(exist_ok=True)
         new.replace(target)
     shutil.rmtree(folder / FOLDER)
+
+
+def _check_contents(folder: Path, *, overwrite: bool) -> None:
+    if is_finished(folder) and not overwrite:
+        raise InputError(f"{folder} already holds a model; choose another output_dir, or pass --overwrite")
+    in_the_way = [path for path in (folder / FOLDER).glob("*") if not RUN_STATE.fullmatch(path.name)]
+    if not (is_finished(folder) or (folder / FOLDER / "finishing").exists()):
+        in_the_way += [*model_files(folder), *(folder / CODE_FOLDER).glob("*.py")]
+    if in_the_way:
+        raise InputError(f"{in_the_way[0]} is not from a training run and would be lost; choose another output_dir")

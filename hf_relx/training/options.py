@@ -1,8 +1,7 @@
-"""The options of a training run, from flags, a recipe or Python, and their checks."""
+"""The options of a training run, from flags, a recipe or Python."""
 
-import difflib
-from collections.abc import Mapping
-from dataclasses import Field, dataclass, field, fields
+from collections.abc import Hashable, Mapping
+from dataclasses import Field, dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,93 +9,110 @@ import pydantic
 import yaml
 
 from hf_relx.data.errors import InputError
-from hf_relx.models.configuration import FAMILY_CONFIGS, option
+from hf_relx.data.options import checked_options, declared_options, option
+from hf_relx.features.family_settings import FAMILY_SETTINGS, CnnSettings
+from hf_relx.features.settings import ModelSettings
 
 DEFAULT_MODEL = "lrfcm+loglinear"
+# The prefix of the mention finder's options.
+FINDER = "finder"
+
 Share = Annotated[float, pydantic.Field(gt=0, le=1)]
 Weight = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
 
 
 @dataclass
 class TrainingOptions:
-    """Options that mean the same for every family. The families' own are in `model_options`."""
+    """Options that mean the same for every family. Those that shape the model are in `model_options`."""
 
-    data: list[str] | None = option(None, "corpora, each [NAME=][FORMAT:]PATH; each gets a head of its own")
+    data: list[str] | None = option(None, "corpora, each [NAME=][FORMAT:]PATH; each NAME gets a head of its own")
     output_dir: str | None = option(None, "the model folder to write")
-    model: str | None = option(None, f"{', '.join(FAMILY_CONFIGS)}, or several joined by + (default: {DEFAULT_MODEL})")
+    model: str | None = option(None, f"{', '.join(FAMILY_SETTINGS)}, or several joined by + (default: {DEFAULT_MODEL})")
+
     symmetric: list[str] | None = option(None, "relation types that have no direction")
+    negative_labels: list[str] | None = option(None, "labels that mean no relation; any doubtful others are then real")
+    skip_invalid: bool = option(False, "leave out and count the annotations that would be refused")
     reader_options: dict[str, Any] | None = option(None, "KEY=VALUE for every reader, or NAME.KEY=VALUE for one corpus")
+    find_mentions: bool | None = option(None, "learn the mentions too (default: if the corpus marks every mention)")
+    multi_label: bool | None = option(None, "allow a pair several labels (default: if the corpus has such pairs)")
+    max_sentence_gap: int | None = option(
+        None, "relate mentions up to this many sentences apart (default: chosen from the data)", ge=0, le=20
+    )
+
     seed: int = option(0, "seeds the weights, the order of batches and dropout, but no split", ge=0, lt=2**31)
     num_train_epochs: int | None = option(None, "the most epochs (default: the family's)", ge=1)
+    min_epoch_steps: int | None = option(
+        None, "an epoch repeats a small corpus until it has this many steps (default: the family's)", ge=0
+    )
     batch_size: int | None = option(None, "pairs in a step, over all processes (default: the family's)", ge=1)
-    patience: int = option(5, "stop after this many epochs without a better validation score", ge=1)
+    patience: int | None = option(
+        None, "stop after this many epochs without a better validation score (default: the family's)", ge=1
+    )
     averaging: float | None = option(None, "validate a running mean of the epochs' weights with this decay", ge=0, lt=1)
-    max_margin: float = option(1.0, "how far validation may lower the no-relation logit, to gain recall", ge=0)
+    swap_mentions: float | None = option(
+        None, "while mentions are learnt, the share that each pass swaps for others of their type", ge=0, le=1
+    )
+    max_margin: float | None = option(
+        None, "predict no relation whose logit is this far below no relation's; 0 fits no threshold", ge=0
+    )
     validation_share: float = option(0.1, "documents held out of a corpus with no validation split", gt=0, lt=1)
     train_fraction: Share | dict[str, Share] = option(1.0, "the share of training documents to use, or NAME=SHARE")
     data_seed: int = option(0, "chooses the documents of train_fraction")
+
     loss_weights: dict[str, Weight] | None = option(None, "NAME=WEIGHT; unnamed schemas share what is left of 1")
     main_schema: str | None = option(None, "the schema whose validation F1 chooses the epoch (default: the mean)")
     leave_out: list[str] | None = option(None, "corpora whose validation and test text must not be trained on")
     keep_overlap: bool = option(False, "train even on text that stands in another corpus's validation or test split")
-    init_from: str | None = option(None, "a model whose encoder to start from")
+    init_from: str | None = option(None, "a model to start from")
     freeze_encoder: bool = option(False, "train only the heads")
-    tagger: str | None = option(None, "the entity tagger to save with the model: a Hub id or a spaCy pipeline")
+    teacher: str | None = option(None, "a model that labels the unlabelled text for this one to learn from")
+    unlabelled: list[str] | None = option(None, "corpora of text for the teacher to label")
+
+    tagger: str | None = option(None, "an outside tagger to save with the model: a Hub id or a spaCy pipeline")
     entity_types: dict[str, str] | None = option(None, "THEIRS=OURS: the tagger's types as the model's")
     credit: str | None = option(None, "who made the data, and its licence, for the model card")
+    license: str | None = option(None, "the model's licence for its card, as a Hub identifier such as mit")
     score_splits: list[Literal["train", "test"]] | None = option(None, "what the finished model is scored on (test)")
-    mixed_precision: str = option(
-        "auto", "auto is bf16 where the family and the hardware gain by it", choices=("auto", "no", "bf16", "fp16")
+    mixed_precision: Literal["auto", "no", "bf16", "fp16"] = option(
+        "auto", "auto is bf16 where the family and the hardware gain by it"
     )
-    num_workers: int | None = option(None, "processes that parse and encode (default: one a thread)", ge=1)
+    num_workers: int | None = option(None, "processes that parse and encode (default: one a core)", ge=1)
     checkpoint_steps: int = option(2000, "save a checkpoint this often, and after each epoch", ge=1)
     report_to: list[str] | None = option(None, "Accelerate's trackers, such as tensorboard")
     overwrite: bool = option(False, "replace a finished model, or checkpoints made with other options")
     push_to_hub: str | None = option(None, "the Hub repository to upload the finished model to")
     public: bool = option(False, "make a new Hub repository public")
 
-    model_options: dict[str, Any] = field(default_factory=dict)
+    model_options: dict[str, object] = field(default_factory=dict)
 
     @classmethod
-    def from_mapping(cls, given: Mapping[str, Any], source: str = "options") -> "TrainingOptions":
+    def from_mapping(cls, given: Mapping[str, object], source: str = "options") -> "TrainingOptions":
         """Check names, types and ranges. A family's option may be written `family.option` to reach only that one."""
-        known = option_fields()
-        options = cls()
-        for name, value in given.items():
-            if name not in known:
-                close = difflib.get_close_matches(str(name), known, n=1)
-                raise InputError(f"{source}: there is no option {name!r}" + (f"; is it {close[0]}?" if close else ""))
-            if value is not None:
-                value = _checked(known[name], value, f"{source}: {name}")
-                if hasattr(options, name):
-                    setattr(options, name, value)
-                else:
-                    options.model_options[name] = value
-        return options
+        checked = checked_options(option_fields(), given, source)
+        own = {name: checked.pop(name) for name in declared_options(cls) if name in checked}
+        return cls(**own, model_options=checked)
 
     def local_sources(self) -> list[Path]:
         """The files and folders, other than corpora, that the model is made from."""
-        names = [value for name, value in self.model_options.items() if name.endswith(("word_vectors", "backbone"))]
-        return [Path(name) for name in (self.init_from, self.tagger, *names) if name and Path(name).exists()]
-
-
-def declared_options(owner: type) -> dict[str, Field]:
-    return {declared.name: declared for declared in fields(owner) if "help" in declared.metadata}
+        parts = [value for name, value in self.model_options.items() if name.endswith(("word_vectors", "backbone"))]
+        names = [str(name) for name in (self.init_from, self.teacher, self.tagger, *parts) if name]
+        return [Path(name) for name in names if Path(name).exists()]
 
 
 def option_fields() -> dict[str, Field]:
-    """Every option by name: the trainer's, then the families'."""
-    known = declared_options(TrainingOptions)
-    for family, config_class in FAMILY_CONFIGS.items():
-        for name, declared in declared_options(config_class).items():
+    """Every option by name: the trainer's, the model's, then the families'."""
+    known = declared_options(TrainingOptions) | declared_options(ModelSettings)
+    for family, settings in FAMILY_SETTINGS.items():
+        for name, declared in declared_options(settings).items():
             known.setdefault(name, declared)
             known[f"{family}.{name}"] = declared
-    return known
+    return known | {f"{FINDER}.{name}": declared for name, declared in declared_options(CnnSettings).items()}
 
 
-def is_replaced(name: str, later: Mapping[str, Any]) -> bool:
+def is_replaced(name: str, later: Mapping[str, object]) -> bool:
     """Whether later options set this one, by its own name or without its family's."""
-    return name in later or str(name).rpartition(".")[2] in later
+    family, _, option_name = str(name).rpartition(".")
+    return name in later or (family != FINDER and option_name in later)
 
 
 def overridden(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
@@ -112,33 +128,22 @@ def _merged(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     return earlier | later | {key: earlier[key] | later[key] for key in nested}
 
 
+class _RecipeLoader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        """PyYAML lets the last of two equal keys win, unnoticed."""
+        keys = [key for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+        first_with: dict[str, yaml.Node] = {}
+        for key in keys:
+            if first_with.setdefault(key.value, key) is not key:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is given twice", problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
 def read_recipe(path: str) -> dict[str, Any]:
     try:
-        recipe = yaml.safe_load(Path(path).read_bytes())
+        recipe = yaml.load(Path(path).read_bytes(), _RecipeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(recipe, dict):
         raise InputError(f"{path}: a recipe must map option names to values")
     return recipe
-
-
-def _checked(declared: Field, value: Any, place: str) -> Any:
-    limits = {key: limit for key, limit in declared.metadata.items() if key not in ("help", "choices", "adjustable")}
-    kind: Any = declared.type
-    if choices := declared.metadata.get("choices"):
-        # YAML reads a bare `no` as false.
-        kind, value = Literal[choices], "no" if value is False else value
-    if isinstance(value, list | tuple):
-        value = [str(item) if isinstance(item, Path) else item for item in value]
-    elif isinstance(value, Path):
-        value = str(value)
-    if isinstance(value, str) and value.startswith("~/"):
-        value = str(Path(value).expanduser())
-    if isinstance(value, str) and str(kind).startswith("list"):
-        value = [value]
-    settings = pydantic.ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
-    try:
-        return pydantic.TypeAdapter(Annotated[kind, pydantic.Field(**limits)], config=settings).validate_python(value)
-    except pydantic.ValidationError as error:
-        cause = error.errors()[0]["msg"]
-        raise InputError(f"{place} cannot be {value!r}: {cause[0].lower()}{cause[1:]}") from None

@@ -1,6 +1,6 @@
-"""How far a run has come, and the best weights so far. It is saved in every checkpoint."""
+"""How far a stage has come, and the best weights so far. It is saved in every checkpoint."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,15 +10,19 @@ from torch import Tensor
 
 class Progress:
     def __init__(self, weights: Sequence[Tensor]) -> None:
-        self._weights = weights
+        self.weights = weights
         self.epoch = 0  # finished epochs
         self.step = 0  # finished steps of the next one
-        self.totals = torch.zeros(3, device=weights[0].device)  # that epoch's loss, pairs, and schemas guessed right
-        self.history: list[dict[str, Any]] = []
+        self.sums: dict[str, Tensor] = {}  # of that epoch's figures, by name
+        self.history: list[dict[str, float]] = []
         self.best_epoch = 0
-        self._best_merit: list[float] = []
+        self._best_score: list[float] = []
         self._best: list[Tensor] = []
         self._average: list[Tensor] = []
+
+    def add(self, figures: Mapping[str, Tensor]) -> None:
+        for name, value in figures.items():
+            self.sums[name] = self.sums[name] + value if name in self.sums else value
 
     @contextmanager
     def averaged(self, decay: float) -> Iterator[None]:
@@ -27,42 +31,42 @@ class Progress:
             yield
             return
         with torch.no_grad():
-            self._average = self._average or [weight.clone() for weight in self._weights]
+            self._average = self._average or [weight.clone() for weight in self.weights]
             # Dividing by the sum of the decays keeps the first epochs from weighing too much.
             share = (1 - decay) / (1 - decay ** (self.epoch + 1))
-            for mean, weight in zip(self._average, self._weights, strict=True):
+            for mean, weight in zip(self._average, self.weights, strict=True):
                 mean.lerp_(weight, share)
         self._swap_average()
         yield
         self._swap_average()
 
-    def finish_epoch(self, summary: dict[str, Any], merit: list[float]) -> None:
-        """Keep the model's present weights unless an earlier epoch had more merit."""
-        self.epoch, self.step = self.epoch + 1, 0
-        self.totals.zero_()
+    def finish_epoch(self, summary: dict[str, float], selection_score: list[float] | None) -> None:
+        """Keep the model's present weights, unless they have no score or an earlier epoch had a higher one."""
+        self.epoch, self.step, self.sums = self.epoch + 1, 0, {}
         self.history.append(summary)
-        if merit >= self._best_merit:
-            self.best_epoch, self._best_merit = self.epoch, merit
-            self._best = [weight.detach().to("cpu", copy=True) for weight in self._weights]
+        if selection_score is not None and selection_score >= self._best_score:
+            self.best_epoch, self._best_score = self.epoch, selection_score
+            self._best = [weight.detach().to("cpu", copy=True) for weight in self.weights]
 
-    def is_stale(self, patience: int) -> bool:
-        return self.epoch - self.best_epoch >= patience
+    def is_stale(self, patience: int | None) -> bool:
+        return patience is not None and self.epoch - self.best_epoch >= patience
 
     @torch.no_grad()
     def restore_best(self) -> None:
-        for weight, best in zip(self._weights, self._best, strict=True):
+        for weight, best in zip(self.weights, self._best, strict=True):
             weight.copy_(best)
 
     @torch.no_grad()
     def _swap_average(self) -> None:
-        for index, weight in enumerate(self._weights):
+        for index, weight in enumerate(self.weights):
             mean, self._average[index] = self._average[index], weight.clone()
             weight.copy_(mean)
 
     def state_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_weights"}
+        return {name: value for name, value in vars(self).items() if name != "weights"}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        device = self._weights[0].device
-        self.totals, self._average = self.totals.to(device), [mean.to(device) for mean in self._average]
+        device = self.weights[0].device
+        self.sums = {name: value.to(device) for name, value in self.sums.items()}
+        self._average = [mean.to(device) for mean in self._average]

@@ -2,41 +2,50 @@
 
 import logging
 import os
+import tempfile
 import time
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
-from accelerate.utils import set_seed
 
+from hf_relx.corpora.corpus import Corpus
 from hf_relx.data.errors import InputError
+from hf_relx.data.processes import is_main_process, usable_cores
 from hf_relx.data.record import Record
+from hf_relx.data.results import RunResults
+from hf_relx.data.scores import Scores
+from hf_relx.features.family_settings import FINDER_DEFAULTS
+from hf_relx.features.settings import BUNDLED_TAGGER, ModelSettings
 from hf_relx.hub.push import check_access, push_model, require_token
-from hf_relx.launch import has_fast_bfloat16, start_accelerator
-from hf_relx.models.configuration import RelxConfig
-from hf_relx.models.processing import MAX_ROW_PAIRS, RelxProcessor
-from hf_relx.registration import load_config
-
-from .batching import default_batch_size
-from .building import build, member_configs
-from .checkpoints import Checkpoints
-from .features import RowStore, prepare_rows
-from .loop import Loop, Schedule
-from .model_folder import check_output_dir, save_model
-from .options import DEFAULT_MODEL, TrainingOptions
-from .preflight import attach_tagger, check_setup, survey
-from .results import describe_run, run_identity
-from .schemas import entity_types_in
-from .tasks import Task, check_names, held_out_text, open_corpora, prepare_tasks
-from .validation import ScoredSplit
+from hf_relx.inference.extraction import Extraction
+from hf_relx.inference.taggers import Tagger, choose_tagger
+from hf_relx.models.backend import TorchBackend
+from hf_relx.models.devices import has_fast_bfloat16
+from hf_relx.models.hub_tagger import HubLabeller
+from hf_relx.models.launch import start_accelerator
+from hf_relx.training.building import build
+from hf_relx.training.checkpoints import Checkpoints, check_resumable
+from hf_relx.training.distillation import add_model_labels
+from hf_relx.training.heads import entity_types_in
+from hf_relx.training.loop import Loop
+from hf_relx.training.model_folder import claimed, save_model
+from hf_relx.training.options import TrainingOptions
+from hf_relx.training.preflight import check_readable, check_setup, report_task
+from hf_relx.training.progress import Progress
+from hf_relx.training.results import base_model, describe_data, describe_settings, run_identity
+from hf_relx.training.settings import chosen_settings, with_heads
+from hf_relx.training.stages import Stage, finder_stage, relation_defaults, relation_stage
+from hf_relx.training.tasks import Task, check_names, held_out_text, open_corpora, prepare_tasks
+from hf_relx.training.validation import ScoredSplit, validate
 
 logger = logging.getLogger(__name__)
 
 
-def train(**options: Any) -> dict[str, Any]:
+def train(**options: Any) -> RunResults:
     """Train and save a model, as `hf-relx train` does, and return what results.json holds.
 
     >>> train(data=["brat:annotations/"], output_dir="runs/mine", model="lrfcm", rank=30)
@@ -44,120 +53,169 @@ def train(**options: Any) -> dict[str, Any]:
     return run_training(TrainingOptions.from_mapping(options))
 
 
-def run_training(options: TrainingOptions, held_out: Mapping[str, list[Record]] | None = None) -> dict[str, Any]:
-    """`held_out` is what a later stage validates and tests on."""
+def run_training(options: TrainingOptions, held_out: Mapping[str, list[Record]] | None = None) -> RunResults:
+    """`held_out` is what a later stage of an experiment validates and tests on."""
     started = time.perf_counter()
     if not options.data or not options.output_dir:
         raise InputError("training needs --data and --output_dir, as flags or in a recipe")
-    folder, members = Path(options.output_dir), members_for(options)
-    corpora, protected = open_corpora(options.data, options), open_corpora(options.leave_out or [], options)
+    if bool(options.teacher) != bool(options.unlabelled):
+        raise InputError("--teacher and --unlabelled go together: the first labels the text of the second")
+    folder, chosen = Path(options.output_dir), chosen_settings(options)
+    corpora, left_out, unlabelled = (
+        open_corpora(specs or [], options) for specs in (options.data, options.leave_out, options.unlabelled)
+    )
     check_names(corpora, options)
-    inputs = [path for corpus in (*corpora, *protected) for path in corpus.paths]
-    check_output_dir(folder, [*inputs, *options.local_sources()], overwrite=options.overwrite)
-    accelerator = _start(options, members)
-    uploads_to = options.push_to_hub if accelerator.is_main_process else None
-    if uploads_to:
-        require_token(uploads_to)
-
-    tasks = prepare_tasks(corpora, {**held_out_text(protected, options), **(held_out or {})}, options)
-    set_seed(options.seed)
-    entity_types = entity_types_in([record for task in tasks for record in task.train])
-    model, processor = build(members, [task.schema for task in tasks], entity_types, options.init_from)
-    check_setup(model, processor, options)
-    tagger = attach_tagger(model, options)
-    pairs = sum(survey(task, processor) for task in tasks)
-    schedule = _schedule(options, members, pairs)
-    checkpoints = Checkpoints(folder, run_identity(options, processor, tasks, accelerator), accelerator)
-    resume = checkpoints.find_resumable(overwrite=options.overwrite)
-    if uploads_to:
-        check_access(uploads_to, public=options.public)
-
-    encoder = _SplitEncoder(processor, tasks, options.num_workers or torch.get_num_threads())
-    stores = [encoder.rows(task, task.train, schedule.batch_size) for task in tasks]
-    validation = {task.schema.name: encoder.split(task, task.validation) for task in tasks if task.validation}
-    if options.freeze_encoder:
-        for weight in model.encoder_parameters():
-            weight.requires_grad_(False)
-    # Every process started from the same weights; from here each drops out its own units.
-    set_seed(options.seed + accelerator.process_index)
-    accelerator.init_trackers("hf_relx")
-    progress = Loop(model, processor, stores, schedule, accelerator).fit(validation, checkpoints, resume)
-    model = accelerator.unwrap_model(model, keep_fp32_wrapper=False)
-
-    scores: dict[str, dict[str, Any]] = {task.schema.name: {} for task in tasks}
-    for name, split in validation.items():
-        scores[name]["validation"] = split.calibrate(split.score(model, processor, accelerator), schedule.max_margin)
-    wanted = ["test"] if options.score_splits is None else options.score_splits
-    for task in tasks:
-        for name, records in {"train": task.train, **task.tests}.items():
-            if name.partition("_")[0] in wanted and any(record["relations"] for record in records):
-                split = encoder.split(task, records)
-                scores[task.schema.name][name] = split.final_scores(split.score(model, processor, accelerator))
-    model.config.schemas = [asdict(task.schema) for task in tasks]
-    results = describe_run(options, model, tasks, schedule, progress, accelerator)
-    results |= {"scores": scores, "seconds": round(time.perf_counter() - started, 1)}
-
-    if accelerator.is_main_process:
-        save_model(folder, model, processor, results, tagger)
-        logger.info("Saved epoch %d of %d in %s", progress.best_epoch, progress.epoch, folder)
-    for tracker in accelerator.trackers:
-        tracker.finish()
-    accelerator.wait_for_everyone()
+    inputs = [path for corpus in (*corpora, *left_out, *unlabelled) for path in corpus.paths]
+    uploads_to = options.push_to_hub if is_main_process() else None
+    with (
+        claimed(folder, [*inputs, *options.local_sources()], overwrite=options.overwrite),
+        tempfile.TemporaryDirectory() as scratch,
+        # The caller's random numbers go on as if nothing had happened.
+        torch.random.fork_rng(devices=[]),
+    ):
+        if uploads_to:
+            require_token(uploads_to)
+        tasks = _read_tasks(
+            options, chosen, corpora, unlabelled, {**held_out_text(left_out, options), **(held_out or {})}
+        )
+        run = _Run(options, with_heads(chosen, [task.head for task in tasks], is_new=not options.init_from), tasks)
+        run.attach_tagger(Path(scratch))
+        if uploads_to:
+            check_access(uploads_to, public=options.public)
+        results = run.fit()
+        results["seconds"] = round(time.perf_counter() - started, 1)
+        if is_main_process():
+            save_model(folder, run.model, run.featurizer, results)
+            logger.info("Saved epoch %d of %d in %s", results["best_epoch"], len(results["history"]), folder)
+        run.accelerator.wait_for_everyone()
     if uploads_to:
         push_model(folder, uploads_to, public=options.public)
     return results
 
 
-def members_for(options: TrainingOptions) -> list[RelxConfig]:
-    base = load_config(options.init_from) if options.init_from else None
-    if base and options.model not in (None, base.family):
-        raise InputError(f"model is {options.model}, but {options.init_from} is a {base.family} model")
-    return member_configs(base.family if base else options.model or DEFAULT_MODEL, options.model_options, base)
+def _read_tasks(
+    options: TrainingOptions,
+    settings: ModelSettings,
+    corpora: list[Corpus],
+    unlabelled: list[Corpus],
+    protected: Mapping[str, list[Record]],
+) -> list[Task]:
+    tasks = prepare_tasks(corpora, protected, options, settings.language)
+    if options.teacher:
+        never_trained_on = [record for records in protected.values() for record in records]
+        add_model_labels(tasks, options.teacher, unlabelled, never_trained_on, options.main_schema)
+    return tasks
 
 
-def _start(options: TrainingOptions, members: list[RelxConfig]) -> Accelerator:
-    precision = options.mixed_precision
-    if precision == "auto":
-        precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
-        if precision == "no" and any(member.gains_from_half_precision for member in members) and has_fast_bfloat16():
-            precision = "bf16"
-    try:
-        accelerator = start_accelerator(
-            mixed_precision=precision,
-            log_with=options.report_to,
-            project_dir=str(Path(options.output_dir or "") / "logs") if options.report_to else None,
-            # The only buffers are frozen word vectors. A backbone may have weights that it does not use.
-            kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False, find_unused_parameters=True)],
+class _Run:
+    def __init__(self, options: TrainingOptions, settings: ModelSettings, tasks: Sequence[Task]) -> None:
+        """Builds the model, and refuses whatever would fail later."""
+        self.options, self.settings, self.tasks = options, settings, tasks
+        self.folder, self.workers = Path(options.output_dir or ""), options.num_workers or usable_cores()
+        self.accelerator = self._start_accelerator(relation_defaults(settings).gains_from_half_precision)
+        torch.manual_seed(options.seed)
+        entity_types = entity_types_in([record for task in tasks for record in task.train])
+        self.model, processor = build(settings, entity_types, options.init_from)
+        self.featurizer = processor.featurizer
+        self.tagger: Tagger | None = None
+        check_setup(self.model, self.featurizer, options)
+        check_readable(tasks, self.featurizer)
+        self.identity = run_identity(options, self.featurizer, tasks, self.accelerator)
+        check_resumable(self.folder, self.identity, self.accelerator, overwrite=options.overwrite)
+
+    def attach_tagger(self, scratch: Path) -> None:
+        """Check that an outside tagger suits the model, and name it in the settings. A local one is copied in."""
+        name, mapping = self.options.tagger, self.options.entity_types
+        open_hub_model = partial(HubLabeller, device=self.accelerator.device)
+        self.tagger = choose_tagger(name, mapping, self.settings, None, open_hub_model)
+        if not name or not self.tagger:
+            return
+        labeller, self.tagger.is_saved_with_model = self.tagger.labeller, True
+        self.settings.tagger, self.settings.entity_type_map = name, mapping
+        if Path(name).exists():
+            if not isinstance(labeller, HubLabeller):
+                raise InputError(
+                    f"{name} is a spaCy pipeline; to save it, install it (see `spacy package`) and give its name"
+                )
+            labeller.save_pretrained(scratch)
+            self.settings.tagger, self.model.assets.tagger_folder = BUNDLED_TAGGER, scratch
+            self.tagger.name = BUNDLED_TAGGER
+
+    def fit(self) -> RunResults:
+        options, model, tasks = self.options, self.model, self.tasks
+        data = {task.name: describe_data(task, report_task(task, self._extraction(task))) for task in tasks}
+        for weight in model.encoder_parameters() if options.freeze_encoder else ():
+            weight.requires_grad_(False)
+        validation = {task.name: self._split(task, task.validation) for task in tasks if task.validation}
+        stage = relation_stage(model, self.featurizer, tasks, options, self.workers)
+        run_settings = describe_settings(options, stage.schedule, self.accelerator)
+        progress = self._train(stage, validation)
+        if self.settings.finder:
+            logger.info("Training the mention finder")
+            self.accelerator = self._start_accelerator(FINDER_DEFAULTS.gains_from_half_precision)
+            self._train(finder_stage(model, self.featurizer, tasks, options), {})
+        scores = {task.name: self._scores(task, validation.get(task.name)) for task in tasks}
+        model.config.update(self.settings.to_dict())
+        return RunResults(
+            repository=options.push_to_hub,
+            credit=options.credit,
+            license=options.license,
+            base_model=base_model(options, self.settings),
+            settings=run_settings,
+            data=data,
+            parameters=sum(weight.numel() for weight in model.parameters()),
+            best_epoch=progress.best_epoch,
+            history=progress.history,
+            scores=scores,
+            seconds=0.0,
         )
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    if len(accelerator.log_with) < len(options.report_to or ()):
-        raise InputError(f"report_to names a tracker that is not installed: {', '.join(options.report_to or ())}")
-    return accelerator
 
+    def _train(self, stage: Stage, validation: dict[str, ScoredSplit]) -> Progress:
+        options, accelerator = self.options, self.accelerator
+        # Every process started from the same weights; from here each drops out its own units.
+        torch.manual_seed(options.seed + accelerator.process_index)
+        accelerator.init_trackers("hf_relx")
+        progress = Loop(self.model, self.featurizer, stage, accelerator).fit(
+            partial(validate, validation, options.main_schema, options.max_margin),
+            Checkpoints(self.folder, stage.name, self.identity, options.checkpoint_steps),
+        )
+        for tracker in accelerator.trackers:
+            tracker.finish()
+        return progress
 
-def _schedule(options: TrainingOptions, members: list[RelxConfig], pairs: int) -> Schedule:
-    """A sum follows its most delicate member."""
-    return Schedule(
-        epochs=options.num_train_epochs or min(member.epochs for member in members),
-        batch_size=options.batch_size or default_batch_size(min(member.batch_size for member in members), pairs),
-        averaging=min(member.averaging for member in members) if options.averaging is None else options.averaging,
-        patience=options.patience,
-        max_margin=options.max_margin,
-        seed=options.seed,
-        checkpoint_steps=options.checkpoint_steps,
-        main_schema=options.main_schema,
-    )
+    def _scores(self, task: Task, validation: ScoredSplit | None) -> dict[str, Scores]:
+        """Calibrate the head, and then score the splits that choose nothing."""
+        scores = {"validation": validation.calibrate(self.options.max_margin)} if validation else {}
+        wanted = ["test"] if self.options.score_splits is None else self.options.score_splits
+        for name, records in {"train": task.train, **task.tests}.items():
+            if name.partition("_")[0] in wanted and any(record["relations"] for record in records):
+                scores[name] = self._split(task, records).scores()
+        return scores
 
+    def _extraction(self, task: Task) -> Extraction:
+        return Extraction(self.featurizer, TorchBackend(self.model), schema=task.name, tagger=self.tagger)
 
-class _SplitEncoder:
-    def __init__(self, processor: RelxProcessor, tasks: list[Task], workers: int) -> None:
-        self.processor, self.tasks, self.workers = processor, tasks, workers
+    def _split(self, task: Task, records: list[Record]) -> ScoredSplit:
+        return ScoredSplit(records, self._extraction(task), task.protocol, workers=self.workers)
 
-    def rows(self, task: Task, records: list[Record], max_pairs: int = MAX_ROW_PAIRS) -> RowStore:
-        schema = self.tasks.index(task)
-        return prepare_rows(records, self.processor, schema=schema, max_pairs=max_pairs, workers=self.workers)
-
-    def split(self, task: Task, records: list[Record]) -> ScoredSplit:
-        protocol = [*task.corpus.protocol, *self.processor.config.protocol]
-        return ScoredSplit(records, self.rows(task, records), task.schema, protocol)
+    def _start_accelerator(self, gains_from_half_precision: bool) -> Accelerator:
+        """Each stage has its own, which holds that stage's optimisers."""
+        options = self.options
+        precision: str = options.mixed_precision
+        if precision == "auto":
+            precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+            if precision == "no" and gains_from_half_precision and has_fast_bfloat16():
+                precision = "bf16"
+        try:
+            accelerator = start_accelerator(
+                mixed_precision=precision,
+                log_with=options.report_to,
+                project_dir=str(self.folder / "logs") if options.report_to else None,
+                # The only buffers are frozen word vectors. A stage, or a backbone, may leave some weights unused.
+                kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False, find_unused_parameters=True)],
+            )
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        if len(accelerator.log_with) < len(options.report_to or ()):
+            raise InputError(f"report_to names a tracker that is not installed: {', '.join(options.report_to or ())}")
+        return accelerator

@@ -1,68 +1,135 @@
-"""Score a split during training, on any number of processes, and calibrate a schema on it."""
+"""Score a split during training, on any number of processes, and calibrate a head on it."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import accumulate
+from statistics import fmean
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from accelerate import Accelerator
+from accelerate import PartialState
 from accelerate.utils import gather_object
-from scipy.special import log_softmax
 
-from hf_relx.data.record import Record
-from hf_relx.evaluation.calibration import fit_temperature, operating_points
-from hf_relx.evaluation.scorer import Matching, match
-from hf_relx.models.modeling import IGNORED, RelxModel
-from hf_relx.models.processing import RelxProcessor
-from hf_relx.models.schema import NO_RELATION, Schema
-from hf_relx.models.scoring import ScoredPairs, choose_labels, decode, score_batch, scoring_batches
+from hf_relx.data.head import Calibration
+from hf_relx.data.record import Record, without_mentions
+from hf_relx.data.scores import Scores
+from hf_relx.evaluation.scorer import Matching
+from hf_relx.features.batch import Row
+from hf_relx.features.featurizer import MAX_ROW_PAIRS
+from hf_relx.inference.batching import in_chunks
+from hf_relx.inference.decision import Proposals, accept, propose, with_relations
+from hf_relx.inference.extraction import Extraction
+from hf_relx.inference.pairs import PairScorer
+from hf_relx.prediction.matching import match_predictions
+from hf_relx.training.calibration import Judged, fit_calibration
+from hf_relx.training.loop import Validation
+from hf_relx.training.rows import cached_pair_rows
 
-from .features import RowStore
+Work = TypeVar("Work")
+Result = TypeVar("Result")
+
+# A calibration is fitted to the likeliest proposals, this many for each gold relation, however low their logits lie.
+_PROPOSALS_PER_RELATION = 3
+
+
+class Proposed(NamedTuple):
+    # With the mentions that the proposals point at.
+    records: list[Record]
+    proposals: Proposals
+    raw_text: bool
 
 
 class ScoredSplit:
-    """Gold records with their encoded rows."""
+    """Gold records, and the model that is being trained."""
 
-    def __init__(self, records: list[Record], rows: RowStore, schema: Schema, protocol: list[str]) -> None:
-        self.records, self.schema, self.protocol = records, schema, protocol
-        self.batches = list(scoring_batches(rows))
-        self.labels = np.array([label for batch in self.batches for row in batch for label in row["labels"]], dtype=int)
+    def __init__(self, gold: list[Record], extraction: Extraction, protocol: list[str], *, workers: int) -> None:
+        self.gold, self.extraction, self.protocol, self._workers = gold, extraction, protocol, workers
+        self._scorer = PairScorer(extraction.featurizer, extraction.backend, extraction.index)
+        self._gold_count = sum(len(record["relations"]) for record in gold)
 
-    def score(self, model: RelxModel, processor: RelxProcessor, accelerator: Accelerator) -> ScoredPairs:
-        """Whole batches are dealt out and none is padded, so the result is the same for any number of processes."""
-        model.eval()
-        mine = range(accelerator.process_index, len(self.batches), accelerator.num_processes)
-        scored = dict(gather_object([(i, score_batch(model, processor, self.batches[i])) for i in mine]))
-        return ScoredPairs.joined([scored[index] for index in range(len(self.batches))])
-
-    def matching(self, scored: ScoredPairs, schema: Schema | None = None) -> Matching:
-        predictions = decode(self.records, scored, schema or self.schema)
-        return match(self.records, predictions, symmetric=self.schema.symmetric, protocol=self.protocol)
-
-    def fit_margin(self, scored: ScoredPairs, most: float) -> float:
-        """Give the schema the best of three margins, and return its F1. A finer search would fit noise."""
-        f1 = {
-            margin: self.matching(scored, replace(self.schema, margin=margin)).scores()["micro_f1"]
-            for margin in dict.fromkeys((0.0, most / 2, most))
-        }
-        self.schema.margin = max(f1, key=f1.__getitem__)
-        return f1[self.schema.margin]
-
-    def loss(self, scored: ScoredPairs) -> float:
-        known = np.flatnonzero(self.labels != IGNORED)
-        return float(-log_softmax(scored.logits, axis=1)[known, self.labels[known]].sum() / max(len(known), 1))
-
-    def calibrate(self, scored: ScoredPairs, max_margin: float) -> dict[str, Any]:
-        """Fit the schema's margin, temperature and operating points, and return the scores that they give."""
-        self.fit_margin(scored, max_margin)
-        predicted = choose_labels(scored.logits, self.schema.margin)
-        related = predicted != NO_RELATION
-        right = predicted == self.labels
-        self.schema.temperature = fit_temperature(scored.logits[related], predicted[related], right[related])
-        matching = self.matching(scored)
-        scores = matching.scores()
-        self.schema.operating_points = operating_points(matching.judged_predictions(), scores["counts"]["gold"])
+    def calibrate(self, margin: float | None) -> Scores:
+        """Fit the head's calibrations, for given mentions and for raw text, and return the scores that they give."""
+        head, unfitted = self.extraction.head, Calibration(margin=margin)
+        given = self.propose(unfitted)
+        head.calibration = fit_calibration(self._judge(given), margin)
+        scores = self._matching(given, head.calibration).scores(intervals=True)
+        if self.extraction.reads_raw_text:
+            found = self.propose_from_raw_text(unfitted)
+            head.raw_text_calibration = fit_calibration(self._judge(found), margin)
+            scores["end_to_end"] = self._matching(found, head.raw_text_calibration).scores(intervals=True)
         return scores
 
-    def final_scores(self, scored: ScoredPairs) -> dict[str, Any]:
-        raw = self.matching(scored, replace(self.schema, temperature=1.0)).scores()
-        return {**self.matching(scored).scores(), "uncalibrated_error": raw.get("calibration_error")}
+    def scores(self) -> Scores:
+        """Under the head's calibrations."""
+        calibration = self.extraction.calibration(raw_text=False)
+        scores = self._matching(self.propose(calibration), calibration).scores(intervals=True)
+        if self.extraction.reads_raw_text:
+            calibration = self.extraction.calibration(raw_text=True)
+            found = self.propose_from_raw_text(calibration)
+            scores["end_to_end"] = self._matching(found, calibration).scores(intervals=True)
+        return scores
+
+    def selection_score(self, margin: float | None) -> list[float]:
+        """F1 with given mentions at a fitted threshold, and then how near the probabilities are to the truth."""
+        judged = self._judge(self.propose(Calibration(margin=margin)))
+        return [judged.f1(fit_calibration(judged, margin)), -judged.brier_score()]
+
+    def propose(self, calibration: Calibration) -> Proposed:
+        schema = self.extraction.head.schema
+
+        def of_batch(rows: list[Row]) -> Proposals:
+            return propose(*self._scorer.score_batch(rows), schema, calibration)
+
+        return Proposed(self.gold, Proposals.joined(_divided(of_batch, self._batches)), raw_text=False)
+
+    def propose_from_raw_text(self, calibration: Calibration) -> Proposed:
+        def of_chunk(records: list[Record]) -> tuple[list[Record], Proposals]:
+            return records, Proposals.joined(self.extraction.proposals(records, calibration))
+
+        chunks = _divided(of_chunk, list(in_chunks(map(without_mentions, self.gold))))
+        firsts = accumulate((len(records) for records, _ in chunks), initial=0)
+        moved = [
+            some._replace(origins=some.origins + np.array([first, 0, 0]))
+            for (_, some), first in zip(chunks, firsts, strict=False)
+        ]
+        return Proposed([record for records, _ in chunks for record in records], Proposals.joined(moved), raw_text=True)
+
+    @cached_property
+    def _batches(self) -> list[list[Row]]:
+        """Parsed and encoded once, since every epoch scores them."""
+        extraction = self.extraction
+        typed = [extraction.with_types(record.copy()) for record in self.gold]
+        rows = cached_pair_rows(
+            typed, extraction.featurizer, head=extraction.index, max_pairs=MAX_ROW_PAIRS, workers=self._workers
+        )
+        return self._scorer.batches(rows)
+
+    def _judge(self, proposed: Proposed) -> Judged:
+        order = np.argsort(-proposed.proposals.probabilities, kind="stable")
+        likeliest = proposed.proposals.where(order[: _PROPOSALS_PER_RELATION * self._gold_count])
+        matching = self._match(proposed, likeliest)
+        probabilities, are_right = np.array(matching.judged_predictions()).reshape(-1, 2).T
+        return Judged(probabilities, are_right.astype(bool), matching.scores()["counts"]["gold"])
+
+    def _matching(self, proposed: Proposed, calibration: Calibration) -> Matching:
+        return self._match(proposed, accept(proposed.proposals, calibration))
+
+    def _match(self, proposed: Proposed, kept: Proposals) -> Matching:
+        predicted = with_relations(proposed.records, kept, self.extraction.head.schema)
+        return match_predictions(self.gold, predicted, self.extraction, self.protocol, raw_text=proposed.raw_text)
+
+
+def validate(splits: dict[str, ScoredSplit], main_schema: str | None, margin: float | None) -> Validation:
+    """The epoch is chosen on the main schema, or else on the mean over the schemas."""
+    scores = {name: split.selection_score(margin) for name, split in splits.items()}
+    choosing = [score for name, score in scores.items() if main_schema in (None, name)]
+    figures = {f"{name} validation F1": f1 for name, (f1, _) in scores.items()}
+    return Validation(figures, [fmean(column) for column in zip(*choosing, strict=True)])
+
+
+def _divided(do: Callable[[Work], Result], items: Sequence[Work]) -> list[Result]:
+    """Whole items are dealt out and none is padded, so the result is the same for any number of processes."""
+    state = PartialState()
+    mine = range(state.process_index, len(items), state.num_processes)
+    done = dict(gather_object([(index, do(items[index])) for index in mine]))
+    return [done[index] for index in range(len(items))]

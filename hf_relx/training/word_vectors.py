@@ -4,14 +4,13 @@ import gzip
 from pathlib import Path
 
 import numpy as np
-import spacy
 import torch
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoModel
 
 from hf_relx.data.errors import InputError
 from hf_relx.models.hub_encoders import open_encoder
-from hf_relx.text.parsing import is_spacy_pipeline
+from hf_relx.text.spacy_names import is_installed
 
 _UNKNOWN = "[no vector]"
 
@@ -20,7 +19,7 @@ def load_word_vectors(source: str, max_vectors: int) -> tuple[torch.Tensor, str]
     """The centred table, and the tokenizer as JSON."""
     if Path(source).is_file():
         table, tokenizer = _whole_words(*_read_file(Path(source), max_vectors))
-    elif is_spacy_pipeline(source):
+    elif is_installed(source):
         table, tokenizer = _whole_words(*_read_spacy(source, max_vectors))
     else:
         problem = f"{source!r} is not a vector file or an installed spaCy pipeline, and did not load as a Hub encoder"
@@ -58,7 +57,9 @@ def _read_file(path: Path, limit: int) -> tuple[list[str], np.ndarray]:
 
 
 def _read_spacy(name: str, limit: int) -> tuple[list[str], np.ndarray]:
-    vocabulary = spacy.load(name).vocab
+    from hf_relx.text.spacy_pipelines import load_pipeline
+
+    vocabulary = load_pipeline(name).vocab
     rows = sorted(vocabulary.vectors.key2row.items(), key=lambda entry: entry[1])[:limit]
     if not rows:
         raise InputError(f"the spaCy pipeline {name} has no word vectors; en_core_web_md and en_core_web_lg do")

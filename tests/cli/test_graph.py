@@ -4,8 +4,8 @@ from pathlib import Path
 import networkx
 import pytest
 
-from hf_relx.data.triple_files import DELIMITED_TABLES, write_parquet
 from hf_relx.graphs import export
+from hf_relx.graphs.triple_files import DELIMITED_TABLES, write_parquet
 from tests.evaluation.records import write_jsonl
 from tests.graphs.records import awkward_records, fact
 

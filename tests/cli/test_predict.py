@@ -1,10 +1,12 @@
 """`predict` and `evaluate`."""
 
 import json
+import os
 import shutil
 import sys
 import time
 
+import psutil
 import pytest
 from transformers import pipeline
 
@@ -19,11 +21,11 @@ def many(tmp_path_factory):
     return toy.write_jsonl(tmp_path_factory.mktemp("many") / "many.jsonl", toy.records(2600, 3))
 
 
-@pytest.mark.parametrize("command", [[], ["score"], ["compare"], ["convert"]])
+@pytest.mark.parametrize("command", [[], ["score"], ["compare"], ["convert"], ["train"], ["predict"]])
 def test_help_and_the_commands_that_need_no_model_do_not_import_torch(command):
     process = start(sys.executable, "-X", "importtime", HF_RELX, *command, "--help")
     output, imports = process.communicate()
-    assert "usage" in output and "argparse" in imports and "torch" not in imports
+    assert "usage" in output and "argparse" in imports and " torch" not in imports
 
 
 def test_a_prediction_is_the_input_with_its_relations_replaced(trained, command, tmp_path):
@@ -34,7 +36,7 @@ def test_a_prediction_is_the_input_with_its_relations_replaced(trained, command,
     path = toy.write_jsonl(tmp_path / "in.jsonl", rows)
     assert command("predict", trained("lrfcm"), path, "--output", tmp_path / "out.jsonl")[:2] == (0, "")
     found = toy.read_jsonl(tmp_path / "out.jsonl")
-    assert [row | {"relations": []} for row in found] == rows
+    assert list(map(toy.as_given, found)) == rows
     assert found == pipeline("relation-extraction", model=str(trained("lrfcm")))(rows)
     (married,), (runs,) = found[3]["relations"], found[6]["relations"]
     assert (married["symmetric"], runs["head"], runs["tail"], 0.3 < runs["score"] <= 1) == (True, 1, 0, True)
@@ -81,7 +83,7 @@ def test_min_precision_applies_the_validated_threshold_or_says_there_is_none(tra
 
     every = scores()[2]
     config = json.loads((model / "config.json").read_text())
-    config["schemas"][0]["operating_points"] = [[0, 0.7, 0.8], [every[10], 0.92, 0.5]]
+    config["heads"][0]["calibration"]["operating_points"] = [[0, 0.7, 0.8], [every[10], 0.92, 0.5]]
     (model / "config.json").write_text(json.dumps(config))
     _, errors, kept = scores("--min_precision", 0.9)
     assert kept == every[10:] and "recall 0.500 instead of 0.800" in errors
@@ -117,7 +119,7 @@ def test_an_input_is_refused_as_output_and_a_missing_model_is_named(trained, man
 
 
 def test_cores_and_launched_processes_write_the_same_file(trained, many, command, tmp_path):
-    arguments = ("predict", trained("gru+loglinear"), many, "--output")
+    arguments = ("predict", trained("lrfcm+loglinear"), many, "--output")
     command(*arguments, tmp_path / "one")
     finish(start(HF_RELX, *arguments, tmp_path / "cores", "--num_workers", 2))
     launch_two("-m", "hf_relx", *arguments, tmp_path / "launched")
@@ -149,7 +151,7 @@ def test_a_killed_run_goes_on_where_it_stopped_unless_the_model_changed(trained,
 def test_records_may_lack_entities_only_if_a_tagger_finds_them(trained, tagger, command, tmp_path):
     path = toy.write_jsonl(tmp_path / "in.jsonl", [{"text": "Mei runs Norvik today."}])
     arguments = ("predict", trained("gru"), path, "--output", tmp_path / "out.jsonl")
-    assert "'entities' is missing" in command(*arguments)[2]
+    assert "this model cannot find mentions" in command(*arguments)[2]
     command(*arguments, "--tagger", tagger)
     assert toy.read_jsonl(tmp_path / "out.jsonl")[0]["relations"][0]["type"] == "leads"
 
@@ -171,3 +173,40 @@ def test_every_text_file_and_every_test_split_is_predicted_under_an_id_of_its_ow
     for kind, ids in (("text", ["a", "drug-testing/b"]), ("jsonl", ["test_a-record-1", "test_b-record-1"])):
         command("predict", trained("gru"), f"{kind}:{tmp_path}/in", "--tagger", tagger, "--output", tmp_path / "out")
         assert [row["id"] for row in toy.read_jsonl(tmp_path / "out")] == ids
+
+
+def test_a_link_is_written_through_and_a_dash_is_standard_output(trained, parts, tmp_path, command):
+    arguments = ("predict", trained("cnn"), parts / "news", "--output")
+    (tmp_path / "real").write_text("old")
+    (tmp_path / "real").chmod(0o600)
+    (tmp_path / "link").symlink_to("real")
+    assert command(*arguments, tmp_path / "link")[0] == 0
+    assert (tmp_path / "link").is_symlink() and len(toy.read_jsonl(tmp_path / "real")) == 30
+    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
+    assert command(*arguments, "-")[1] == (tmp_path / "real").read_text()
+
+    os.mkfifo(tmp_path / "pipe")
+    reader = start("cat", tmp_path / "pipe")
+    assert command(*arguments, tmp_path / "pipe")[0] == 0
+    assert finish(reader) == (tmp_path / "real").read_text()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["link", "pipe", "real"]
+
+
+def test_a_killed_worker_gives_one_message_with_the_remedy(trained, many, tmp_path):
+    process = start(HF_RELX, "predict", trained("lrfcm"), many, "--output", tmp_path / "out", "--num_workers", 2)
+    while process.poll() is None and not (workers := psutil.Process(process.pid).children()):
+        time.sleep(0.005)
+    workers[0].kill()
+    errors = process.communicate(timeout=60)[1]
+    assert process.returncode == 1 and "--num_workers" in errors and "Traceback" not in errors
+
+
+def test_the_threshold_moves_either_way(trained, command, parts, tmp_path):
+    def scores(*options):
+        assert command("predict", trained("cnn"), parts / "news", "--output", tmp_path / "out", *options)[0] == 0
+        return sorted(found["score"] for row in toy.read_jsonl(tmp_path / "out") for found in row["relations"])
+
+    usual, every = scores(), scores("--threshold", 0)
+    assert len(every) == 42 > len(usual) > 10 and every[-len(usual) :] == usual
+    assert scores("--threshold", usual[5]) == [score for score in usual if score >= usual[5]]
+    assert "from 0 to 1" in command("evaluate", trained("cnn"), parts / "news", "--threshold", 2)[2]

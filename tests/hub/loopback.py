@@ -25,6 +25,10 @@ class Hub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repositories = {}
         self.refuses_commits = False
+        # The statuses of the next requests to create a repository or to commit; None lets one through.
+        self.passing_faults = []
+        # The path and the authorisation of each GET and HEAD.
+        self.requests = []
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -41,6 +45,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         path = unquote(urlsplit(self.path).path)
+        self.server.requests.append((path, self.headers["Authorization"]))
         if path == "/api/whoami-v2":
             role = ROLES.get(self.headers["Authorization"].removeprefix("Bearer "))
             return self.reply(
@@ -66,6 +71,8 @@ class Handler(BaseHTTPRequestHandler):
         lines = [json.loads(line) for line in self.rfile.read(int(self.headers["Content-Length"])).splitlines()]
         if path == "/api/validate-yaml":
             return self.reply({})
+        if path.endswith(("/create", "/commit/main")) and hub.passing_faults and (status := hub.passing_faults.pop(0)):
+            return self.reply({"error": "busy"}, status)
         if path == "/api/repos/create":
             name = f"{lines[0]['organization'] or 'ida'}/{lines[0]['name']}"
             if not name.startswith("ida/"):

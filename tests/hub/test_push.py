@@ -5,12 +5,13 @@ import re
 import shlex
 import shutil
 import threading
+from pathlib import Path
 
 import pytest
 from transformers import pipeline
 
 from tests import toy
-from tests.hub.loopback import Hub
+from tests.hub.loopback import Hub, Repository
 from tests.processes import HF_RELX, WITHOUT_PACKAGE, finish, flags, launch_two, python, start
 
 
@@ -56,10 +57,10 @@ def test_a_model_trained_on_two_processes_is_pushed_once_and_loads_by_id(hub, pa
 
 def test_only_the_latest_model_stands_there_and_public_must_be_asked_for(hub, trained, tmp_path):
     model = shutil.copytree(trained("gru"), tmp_path / "model")
-    own = {path.name for path in model.iterdir()}
+    own = {path.relative_to(model).as_posix() for path in model.rglob("*.*")}
     for stray in ("checkpoints/step-1/model.safetensors", "logs/events", "train.jsonl", "test.json", "secret.py"):
         toy.write_jsonl(model / stray, toy.records(1))
-    finish(start(HF_RELX, "push", trained("transformer:bpe"), "open", "--public"))
+    finish(start(HF_RELX, "push", trained("lrfcm+loglinear"), "open", "--public"))
     finish(start(HF_RELX, "push", model, "open"))
     repository = hub.repositories["ida/open"]
     assert (set(repository.files), repository.private) == (own, False)
@@ -95,3 +96,58 @@ def test_the_token_is_checked_before_training(command, parts, tiny, tmp_path):
     options = {"data": parts / "news", "output_dir": tmp_path / "model", "push_to_hub": "ida/x", **tiny("gru")}
     status, _, errors = command("train", *flags(options))
     assert status == 1 and "needs a Hub token" in errors and "Epoch" not in errors
+
+
+EVERY_ROUTE = """
+import sys, hf_relx
+from transformers import pipeline
+extract = pipeline("relation-extraction", model=sys.argv[1])
+extract.model.push_to_hub("model")
+extract.model.save_pretrained("model-saved", push_to_hub=True)
+extract.push_to_hub("pipeline")
+extract.save_pretrained("anywhere", push_to_hub=True, repo_id="ida/pipeline-saved")
+extract.model.push_to_hub("open", private=False)
+extract.processor.save_pretrained("processor-saved", push_to_hub=True)
+extract.processor.push_to_hub("model")
+for name in ("model", "model-saved", "pipeline", "pipeline-saved"):
+    print(len(pipeline("relation-extraction", model=f"ida/{name}")("Mei runs Norvik today.")["relations"]))
+"""
+
+
+def test_every_standard_way_to_push_gives_a_whole_private_model(hub, trained, tmp_path):
+    hub.passing_faults = [429, None, 503]
+    assert python(EVERY_ROUTE, trained("cnn"), cwd=tmp_path).split() == ["1"] * 4
+    assert not hub.passing_faults
+    assert [name for name, repository in hub.repositories.items() if not repository.private] == ["ida/open"]
+    assert "word_pieces.json" in hub.repositories["ida/processor-saved"].files
+    assert b'model="ida/pipeline"' in hub.repositories["ida/pipeline"].files["README.md"]
+
+
+WITH_OPTIONS = """
+import hf_relx
+from transformers import pipeline
+options = {"revision": "second", "token": "hf_reader"}
+extractor = hf_relx.Extractor.from_pretrained("ida/tagged", cache_dir="own", **options)
+extract = pipeline("relation-extraction", model="ida/tagged", **options)
+for predict in (extract, extractor.predict):
+    print(len(predict("Mei runs Norvik today.")["relations"]))
+"""
+
+
+def test_the_revision_and_the_token_reach_every_file(hub, tmp_path):
+    folder = Path(__file__).parents[1] / "models" / "version1" / "lrfcm+loglinear"
+    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.*")}
+    hub.repositories["ida/tagged"] = Repository(private=True, files=files)
+    assert python(WITH_OPTIONS, cwd=tmp_path, HF_TOKEN="").split() == ["1", "1"]
+    downloads = [(path, token) for path, token in hub.requests if "/resolve/" in path]
+    assert any("tagger/model.safetensors" in path for path, _ in downloads)
+    assert not [path for path, token in downloads if "/resolve/main/" in path or token != "Bearer hf_reader"]
+
+
+def test_a_model_of_another_version_goes_up_with_its_own_code(hub, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "models" / "version1" / "loglinear", tmp_path / "old")
+    for name in ("configuration", "processing", "pipeline", "imported_only_by_the_model", "stray"):
+        (folder / f"{name}.py").write_text("")
+    (folder / "modeling_loglinear.py").write_text("from .imported_only_by_the_model import something\n")
+    finish(start(HF_RELX, "push", folder, "ida/old"))
+    assert {path.name for path in folder.iterdir()} - set(hub.repositories["ida/old"].files) == {"stray.py"}

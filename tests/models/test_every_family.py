@@ -1,19 +1,18 @@
 """What must hold for each family, and for sums of them."""
 
 import json
+from pathlib import Path
 
 import pytest
 import torch
 from transformers import AutoConfig, AutoModel, AutoProcessor, Trainer, TrainingArguments, pipeline
 
-import hf_relx
-from hf_relx.models.scoring import to_device
 from tests import toy
 from tests.processes import WITHOUT_PACKAGE, python
 
 MODELS = [
-    *("lrfcm", "fcm", "loglinear", "gru", "gru:extra", "transformer:wordpiece", "transformer:bpe"),
-    *("lrfcm+loglinear", "fcm+lrfcm", "gru+loglinear"),
+    *("lrfcm", "fcm", "loglinear:finder", "gru", "gru:extra", "cnn", "transformer", "transformer:bpe"),
+    *("transformer:given", "lrfcm+loglinear", "fcm+lrfcm", "cnn+gru+loglinear"),
 ]
 every_model = pytest.mark.parametrize("name", MODELS)
 
@@ -26,7 +25,7 @@ def load(folder):
 def test_it_learns_and_the_saved_model_gives_the_scores_that_training_reported(name, trained, parts, command):
     reported = json.loads((trained(name) / "results.json").read_text())["scores"]["news"]["test"]
     _, output, _ = command("evaluate", trained(name), parts / "news", "--json")
-    assert json.loads(output)["per_type"] == reported["per_type"]
+    assert json.loads(output) == reported
     assert reported["micro_f1"] > 0.85
 
 
@@ -42,7 +41,7 @@ def test_every_weight_gets_a_gradient(name, trained):
 @every_model
 def test_saving_and_loading_again_changes_no_logit(name, trained, tmp_path):
     first = pipeline("relation-extraction", model=str(trained(name)))
-    first.save_pretrained(tmp_path)
+    first.model.save_pretrained(tmp_path)
     model, processor = load(tmp_path)
     rows = toy.records(8, 5)
     assert torch.equal(model(**processor(rows)).logits, first.model(**first.processor(rows)).logits)
@@ -68,12 +67,12 @@ def test_odd_records_are_scored_and_come_back_intact(name, trained):
         toy.record("No mentions."),
         toy.record(("Mei", "PER")),
         toy.record(("Mei", "PER"), " ", ("Oslo", "LOC")),
-        toy.record(("\u200b", "PER"), " [SEP] 😀\n", ("Zzyzx", "PLANET"), note={"kept": [1]}),
+        toy.record(("\u200b", "PER"), " [SEP] 😀\t", ("Zzyzx", "PLANET"), note={"kept": [1]}),
         toy.record(("Mei", "PER"), " runs ", ("Norvik", "ORG"), pairs=[]),
         nested,
     ]
     extract = pipeline("relation-extraction", model=str(trained(name)))
-    assert [{**found, "relations": []} for found in extract(odd)] == odd
+    assert list(map(toy.as_given, extract(odd))) == odd
     assert [len(extract.processor([row])["labels"]) for row in (odd[3], odd[4], nested)] == [1, 1, 3]
     assert extract(odd[5])["relations"] == []
 
@@ -87,7 +86,7 @@ def test_characters_without_word_pieces_shift_nothing(name, trained):
 
 @every_model
 def test_the_folder_holds_no_path_pickle_or_training_sentence(name, trained, parts):
-    for path in trained(name).iterdir():
+    for path in filter(Path.is_file, trained(name).rglob("*")):
         assert path.suffix in (".py", ".json", ".safetensors", ".md"), path
         content = path.read_bytes()
         assert str(parts.parent).encode() not in content
@@ -95,8 +94,8 @@ def test_the_folder_holds_no_path_pickle_or_training_sentence(name, trained, par
 
 
 @every_model
-def test_it_trains_under_the_stock_trainer(name, tiny, tmp_path):
-    model, processor = hf_relx.build_model(toy.records(48), **tiny(name))
+def test_it_trains_under_the_stock_trainer(name, untrained, tmp_path):
+    model, processor = untrained(toy.records(48), name)
     arguments = TrainingArguments(tmp_path, num_train_epochs=3, learning_rate=0.01, report_to=[], disable_tqdm=True)
     examples = processor.encode(toy.records(48))
     trainer = Trainer(model, arguments, processor.collate, examples, examples, processing_class=processor)
@@ -104,14 +103,16 @@ def test_it_trains_under_the_stock_trainer(name, tiny, tmp_path):
     trainer.train()
     assert trainer.evaluate()["eval_loss"] < 0.9 * before
     trainer.save_model(tmp_path / "saved")
-    assert "relations" in pipeline("relation-extraction", model=str(tmp_path / "saved"))(toy.records(1)[0])
+    saved, batch = pipeline("relation-extraction", model=str(tmp_path / "saved")), processor(toy.records(6))
+    torch.testing.assert_close(saved.model(**batch).logits, model.eval()(**batch).logits)
+    assert any(record["relations"] for record in saved(toy.records(6), threshold=0.1))
 
 
 @every_model
 def test_a_step_never_reads_a_tensor_on_the_host(name, trained):
     """Tensors on the meta device have no values, so anything that would wait for a GPU raises."""
     model, processor = load(trained(name, "news", "trade"))
-    batch = to_device(processor(toy.records(6), schema="news"), torch.device("meta"))
+    batch = processor(toy.records(6), schema="news").to("meta")
     model.to("meta").train()(**batch).loss.backward()
     assert all(weight.grad.is_meta for weight in model.parameters())
 

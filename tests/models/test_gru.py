@@ -5,17 +5,17 @@ import torch
 from transformers import AutoModel, AutoProcessor
 
 import hf_relx
-from hf_relx.models import modeling
-from hf_relx.models.encoding_gru import CHUNK_TAGS
+from hf_relx.features.gru import CHUNK_TAGS
+from hf_relx.models import base
 from tests import toy
 
 
 def plain_logits(model, passage, vectors, first, second):
-    limit, config = model.config.max_distance, model.config
+    limit, config = model.own.max_distance, model.own
     inputs = []
     for word, vector in enumerate(vectors):
         distances = [min((word - i for i in range(m.start, m.end)), key=abs) for m in (first, second)]
-        inside = [config.entity_types.index(m.type) + 2 for m in (first, second) if m.start <= word < m.end]
+        inside = [model.settings.entity_types.index(m.type) + 2 for m in (first, second) if m.start <= word < m.end]
         one, two = (max(-limit, min(limit, distance)) + limit for distance in distances)
         tables = model.first_distances.weight[one], model.second_distances.weight[two]
         inputs.append(torch.cat([vector * config.word_scale, *tables, model.types.weight[inside[-1] if inside else 0]]))
@@ -31,15 +31,15 @@ def plain_logits(model, passage, vectors, first, second):
 
 
 @pytest.mark.parametrize("name", ["gru", "gru:extra"])
-def test_logits_and_gradients_equal_those_of_a_plain_gru(name, tiny):
+def test_logits_and_gradients_equal_those_of_a_plain_gru(name, untrained):
     rows = toy.records(11)
-    model, processor = hf_relx.build_model(rows, max_distance=4, **tiny(name))
+    model, processor = untrained(rows, name, max_distance=4)
     batch = processor(rows)
     output = model.eval()(**batch)
     all_vectors, plain = iter(model.word_vectors(batch["inputs"])), []
-    for passage in processor.analyse(rows):
+    for passage, targets in processor.featurizer.analyser.examples(rows, 0):
         vectors = [next(all_vectors) for _ in passage.words]
-        plain += [plain_logits(model, passage, vectors, *pair) for pair in passage.mention_pairs()]
+        plain += [plain_logits(model, passage, vectors, *pair) for pair in targets.mention_pairs()]
     loss = torch.nn.functional.cross_entropy(torch.stack(plain), batch["labels"])
 
     torch.testing.assert_close(output.logits, torch.stack(plain))
@@ -64,13 +64,13 @@ def mixed_batch(folder):
 def with_discriminator(folder, beta=0.5):
     config = AutoModel.from_pretrained(folder).config
     config.adversary_weight = beta
-    config.schemas[0]["loss_weight"], config.schemas[1]["loss_weight"] = 0.2, 0.8
+    config.heads[0]["loss_weight"], config.heads[1]["loss_weight"] = 0.2, 0.8
     model = AutoModel.from_config(config)
     model.load_state_dict(AutoModel.from_pretrained(folder).state_dict(), strict=False)
     return model.eval()
 
 
-@pytest.mark.parametrize("name", ["gru", "gru:extra", "lrfcm", "transformer:wordpiece", "gru+loglinear"])
+@pytest.mark.parametrize("name", ["gru", "gru:extra", "lrfcm", "transformer", "cnn", "cnn+gru+loglinear"])
 def test_reversal_negates_the_encoders_gradient_and_leaves_the_discriminators(name, trained, monkeypatch):
     folder = trained(name, "news", "trade")
     model, batch = with_discriminator(folder), mixed_batch(folder)
@@ -81,7 +81,7 @@ def test_reversal_negates_the_encoders_gradient_and_leaves_the_discriminators(na
         return {key: weight.grad.clone() for key, weight in model.named_parameters() if weight.grad is not None}
 
     reversed_ = gradients()
-    monkeypatch.setattr(modeling.GradientReversal, "apply", lambda shared: shared)
+    monkeypatch.setattr(base.GradientReversal, "apply", lambda shared: shared)
     plain = gradients()
     assert {"discriminator" in key for key, gradient in plain.items() if gradient.any()} == {True, False}
     for key, gradient in plain.items():

@@ -1,27 +1,26 @@
 import pytest
 import torch
 
-import hf_relx
-from hf_relx.models.encoding_loglinear import PairFeatures
+from hf_relx.features.loglinear import PairFeatures
 from hf_relx.models.layers import dropout
 from tests import toy
 
 
-def test_features_describe_the_words_chunks_and_path_between_the_mentions(tiny):
+def test_features_describe_the_words_chunks_and_path_between_the_mentions(untrained):
     row = toy.record("Today ", ("Ida Voss", "PER"), " bought a house in ", ("Oslo", "LOC"), ".")
-    _, processor = hf_relx.build_model(toy.records(6), **tiny("loglinear"))
-    (passage,) = processor.analyse([row])
-    plain, typed = PairFeatures(passage).of(*passage.mention_pairs()[0])
+    _, processor = untrained(toy.records(6), "loglinear")
+    ((passage, targets),) = processor.featurizer.analyser.examples([row], 0)
+    plain, typed = PairFeatures(passage, targets.mentions).of(*targets.mention_pairs()[0])
     assert {"heads voss oslo", "words1 ida voss", "before1 today", "after1 .", "after2 </s>"} <= set(plain)
     assert {"between first bought", "between last in", "bigram a house", "chunk labels VP NP PP"} <= set(typed)
     assert {"chunk all bought house in", "path edge nsubj^", "path top VB", "words between 4"} <= set(typed)
     assert "path word bought" in typed
 
 
-def test_sparse_steps_equal_dense_adagrad(tiny):
+def test_sparse_steps_equal_dense_adagrad(untrained):
     weights = []
     for sparse in (True, False):
-        model, processor = hf_relx.build_model(toy.records(12), dropout=0, **tiny("loglinear"))
+        model, processor = untrained(toy.records(12), "loglinear", dropout=0)
         (optimizer,) = model.optimizers(sparse=sparse)
         for seed in range(3):
             model(**processor(toy.records(12, seed))).loss.backward()

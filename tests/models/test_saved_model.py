@@ -1,20 +1,18 @@
 """What a saved folder may and may not make the installed package do."""
 
-import ast
 import json
+import re
 import shutil
-from pathlib import Path
 
 import pytest
 from safetensors.torch import load_file, save_file
-from transformers import AutoModel, pipeline
-from transformers.dynamic_module_utils import get_imports, get_relative_import_files
+from transformers import AutoConfig, AutoModel, pipeline
+from transformers.dynamic_module_utils import get_imports
 
-import hf_relx.models
+import hf_relx
 from hf_relx import InputError
 from tests import toy
-
-MODELS = Path(hf_relx.models.__file__).parent
+from tests.processes import WITHOUT_PACKAGE, python
 
 
 @pytest.fixture
@@ -38,16 +36,16 @@ def test_a_config_cannot_name_a_package_for_spacy_to_import(edited, tmp_path, mo
 
 def test_the_installed_package_never_runs_the_folders_code(edited, command, parts):
     folder = edited()
-    for code in folder.glob("*.py"):
+    for code in folder.rglob("*.py"):
         code.write_text("raise SystemExit('ran')")
     assert pipeline("relation-extraction", model=str(folder))(toy.records(1)[0])["relations"]
     assert command("evaluate", folder, parts / "news")[0] == 0
 
 
 def test_a_later_format_version_is_refused(edited, trained):
-    assert json.loads((trained("lrfcm") / "config.json").read_text())["format_version"] == 1
-    with pytest.raises(InputError, match="format version 2"):
-        AutoModel.from_pretrained(edited(format_version=2))
+    assert json.loads((trained("lrfcm") / "config.json").read_text())["format_version"] == 2
+    with pytest.raises(InputError, match="format version 3"):
+        AutoModel.from_pretrained(edited(format_version=3))
 
 
 def test_missing_weights_are_refused(edited):
@@ -59,13 +57,63 @@ def test_missing_weights_are_refused(edited):
         AutoModel.from_pretrained(folder)
 
 
-def test_config_and_modeling_files_never_import_spacy():
-    for source in [MODELS / "configuration.py", *MODELS.glob("modeling*.py")]:
-        assert not any("spacy" in get_imports(file) for file in [source, *get_relative_import_files(source)]), source
+def test_weights_that_load_but_are_not_the_saved_ones_are_refused(edited, trained, command, parts):
+    folder = edited()
+    content = (folder / "model.safetensors").read_bytes()
+    half = len(content) // 2
+    others = (trained("fcm") / "model.safetensors").read_bytes()
+    for damaged in (content[:half] + bytes(len(content) - half), content[:half], others):
+        (folder / "model.safetensors").write_bytes(damaged)
+        status, _, errors = command("evaluate", folder, parts / "news")
+        assert status == 1 and str(folder) in errors and "Copy or download the model again" in errors
 
 
-def test_the_models_folder_imports_only_its_siblings():
-    for source in MODELS.glob("*.py"):
-        assert "hf_relx" not in get_imports(source), source
-        imports = [node for node in ast.walk(ast.parse(source.read_bytes())) if isinstance(node, ast.ImportFrom)]
-        assert all(node.level <= 1 and (MODELS / f"{node.module}.py").exists() for node in imports if node.level)
+@pytest.mark.parametrize("name", ["word_pieces.json", "config.json"])
+@pytest.mark.parametrize("has_checksums", [True, False])
+def test_a_cut_file_is_named(name, has_checksums, edited):
+    folder = edited()
+    (folder / name).write_bytes((folder / name).read_bytes()[:200])
+    if not has_checksums:
+        (folder / "checksums.json").unlink()
+    with pytest.raises(InputError, match=f"{name} is damaged"):
+        hf_relx.Extractor.from_pretrained(folder)
+
+
+def test_the_weights_can_be_read_by_whoever_can_read_the_rest(trained):
+    assert len({path.stat().st_mode for path in trained("lrfcm").iterdir() if path.is_file()}) == 1
+
+
+def test_the_config_names_the_labels_of_a_model_with_one_schema(trained):
+    config = AutoConfig.from_pretrained(trained("lrfcm"))
+    assert (config.num_labels, config.id2label[0], config.id2label[2]) == (6, "no_relation", "leads(e2,e1)")
+    assert config.label2id["spouse"] == 5
+    assert config.schema_list()[0].labels[:3] == [None, ("leads", False), ("leads", True)]
+
+
+def test_the_card_travels_only_with_the_weights_that_it_describes(trained, tmp_path):
+    model = AutoModel.from_pretrained(trained("lrfcm"))
+    model.save_pretrained(tmp_path / "same")
+    assert (tmp_path / "same" / "README.md").read_bytes() == (trained("lrfcm") / "README.md").read_bytes()
+    model.features.weight.data += 1
+    model.save_pretrained(tmp_path / "changed")
+    assert not (tmp_path / "changed" / "README.md").exists()
+
+
+def test_a_folder_has_the_code_of_its_own_families_alone(trained):
+    names = {path.stem for path in (trained("cnn") / "code").iterdir()}
+    assert {"models_cnn", "features_cnn", "inference_decision"} <= names
+    assert not [name for name in names if re.search("gru|fcm|loglinear|transformer|training|corpora", name)]
+    assert not any("hf_relx" in get_imports(path) for path in (trained("lrfcm+loglinear") / "code").iterdir())
+
+
+SAVE_AGAIN = """
+import sys
+sys.modules["spacy"] = None
+from transformers import pipeline
+pipeline("relation-extraction", model=sys.argv[1], trust_remote_code=True).model.save_pretrained("again")
+print(pipeline("relation-extraction", model="again", trust_remote_code=True)("Mei runs Norvik today.")["relations"])
+"""
+
+
+def test_without_the_package_or_spacy_a_model_is_saved_whole_again(trained, tmp_path):
+    assert "leads" in python(WITHOUT_PACKAGE + SAVE_AGAIN, trained("cnn"), cwd=tmp_path, HF_HOME=tmp_path)

@@ -1,6 +1,7 @@
 """Two real processes, and a real kill."""
 
 import json
+import signal
 import time
 
 import pytest
@@ -9,10 +10,21 @@ from safetensors.torch import load_file
 
 import hf_relx
 from hf_relx import InputError
+from hf_relx.models.launch import start_accelerator
 from tests import toy
 from tests.processes import HF_RELX, LAUNCH, ROOT, finish, flags, free_port, launch_two, start
 
-FAMILIES = ["lrfcm", "fcm", "loglinear", "gru", "gru:extra", "transformer", "lrfcm+loglinear"]
+FAMILIES = [
+    "lrfcm",
+    "fcm",
+    "loglinear",
+    "gru",
+    "gru:extra",
+    "cnn",
+    "transformer",
+    "transformer:given",
+    "lrfcm+loglinear",
+]
 
 
 def assert_same_weights(first, second, tolerance=0.0):
@@ -31,6 +43,7 @@ def test_two_processes_train_what_one_does(parts, tiny, tmp_path):
             "loss_weights": {"trade": 0.7},
             "output_dir": str(tmp_path / f"two{number}"),
         }
+        options |= {key: 0 for key in options if key.endswith(("dropout", "noise"))} | {"min_epoch_steps": 0}
         options |= {"decoder_dropout": 0, "word_dropout": 0} if "gru" in name else {}
         runs.append(options | ({} if name in ("fcm", "loglinear") else {"adversary_weight": 0.1}))
     (tmp_path / "runs.json").write_text(json.dumps(runs))
@@ -59,20 +72,24 @@ def test_two_machines_on_loopback_train_one_model(parts, tiny, tmp_path):
 
 
 def test_processes_that_did_not_join_are_an_error(parts, tiny, tmp_path, monkeypatch):
-    hf_relx.launch.start_accelerator()
+    start_accelerator()
     monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(InputError, match="2 processes were launched but 1 joined"):
         hf_relx.train(data=parts / "news", output_dir=tmp_path / "model", **tiny("lrfcm"))
 
 
-@pytest.mark.parametrize("name", ["gru+loglinear", "transformer"])
-def test_a_killed_run_resumes_to_the_same_weights(name, tiny, tmp_path, command):
+@pytest.mark.parametrize(
+    ("name", "stage"), [("gru+loglinear", "relations"), ("transformer", "relations"), ("lrfcm+loglinear", "mentions")]
+)
+def test_a_killed_run_resumes_to_the_same_weights(name, stage, tiny, tmp_path, command):
     corpus = toy.write_corpus(tmp_path / "news")
     options = {"data": corpus, "num_train_epochs": 8, "patience": 8, "checkpoint_steps": 5, **tiny(name)}
     killed = flags(options | {"output_dir": tmp_path / "killed"})
     process = start(HF_RELX, "train", *killed)
-    while process.poll() is None and not list(tmp_path.glob("killed/checkpoints/step-00000[1-7]-*[1-9]")):
+    while process.poll() is None and not list(tmp_path.glob(f"killed/checkpoints/step-00000[1-7]-*[1-9]-{stage}")):
         time.sleep(0.002)
+    process.send_signal(signal.SIGSTOP)
+    assert "another run is writing" in command("train", *killed, "--overwrite")[2]
     process.kill()
     assert process.wait() < 0, process.stderr.read()
 

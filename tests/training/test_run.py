@@ -5,14 +5,17 @@ import json
 import pytest
 import torch
 import yaml
+from accelerate.optimizer import AcceleratedOptimizer
 from safetensors.torch import load_file
-from transformers import AutoConfig, pipeline
+from transformers import AutoConfig, AutoModel, pipeline
 
 import hf_relx
 from hf_relx import InputError
-from hf_relx.models import processing
+from hf_relx.models.launch import start_accelerator
+from hf_relx.text import parsing
+from hf_relx.training.optimizers import Optimizers
 from tests import pretrained, toy
-from tests.processes import flags
+from tests.processes import HF_RELX, flags, start
 
 
 @pytest.fixture
@@ -35,10 +38,16 @@ def test_a_seed_decides_the_weights(train, tmp_path):
     assert torch.equal(a, b) and not torch.equal(a, c)
 
 
-@pytest.mark.parametrize("model", ["lrfcm", "lrfcm+loglinear", "gru"])
+@pytest.mark.parametrize("model", ["lrfcm", "gru", "cnn"])
 def test_the_defaults_learn_from_fifty_examples(model, parts, tmp_path):
     corpus = toy.write_corpus(tmp_path / "small", sizes=(50, 0, 60))
-    results = hf_relx.train(data=corpus, output_dir=tmp_path / "model", model=model, word_vectors=parts / "glove.txt")
+    results = hf_relx.train(
+        data=corpus,
+        output_dir=tmp_path / "model",
+        model=model,
+        word_vectors=parts / "glove.txt",
+        find_mentions=model == "cnn",
+    )
     assert results["scores"]["small"]["test"]["micro_f1"] > 0.8
 
 
@@ -55,8 +64,8 @@ def test_training_stops_early_and_keeps_the_best_epoch(train, tmp_path):
 
 
 def test_parsing_is_cached_by_content(train, tmp_path, monkeypatch):
-    parsed, parse = [], processing.parse_passages
-    monkeypatch.setattr(processing, "parse_passages", lambda p, **options: parsed.extend(p) or parse(p, **options))
+    parsed, parse = [], parsing.parse_examples
+    monkeypatch.setattr(parsing, "parse_examples", lambda some, *rest: parsed.extend(some) or parse(some, *rest))
     rows = toy.records(30, 77)
     path = toy.write_jsonl(tmp_path / "corpus" / "train.jsonl", rows)
     train(data=path)
@@ -65,11 +74,11 @@ def test_parsing_is_cached_by_content(train, tmp_path, monkeypatch):
     assert len(parsed) == 30
     path.write_text(path.read_text().replace(" runs ", " owns "))
     train(folder="edited", data=path)
-    assert any("owns" in passage.words for passage in parsed)
+    assert any("owns" in passage.words for passage, _ in parsed)
 
 
 def test_several_workers_prepare_the_same_features(train, tmp_path, monkeypatch):
-    monkeypatch.setattr("hf_relx.training.features._CHARACTERS_PER_WORKER", 100)
+    monkeypatch.setattr("hf_relx.training.rows._CHARACTERS_PER_WORKER", 100)
     for workers in (1, 2):
         monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / f"cache{workers}")
         train(folder=f"model{workers}", num_workers=workers)
@@ -145,17 +154,16 @@ def test_flags_override_a_recipe_and_reach_one_member_of_a_sum(command, parts, t
     config = AutoConfig.from_pretrained(tmp_path / "model")
     lrfcm, loglinear = config.members
     assert (lrfcm["rank"], lrfcm["l2"], loglinear["dropout"]) == (3, 0.001, 0.25)
-    assert lrfcm["dropout"] != 0.25 and config.schemas[0]["symmetric"] == ["leads", "spouse"]
+    assert lrfcm["dropout"] != 0.25 and config.schema_list()[0].symmetric == ["leads", "spouse"]
 
 
-def test_any_string_is_a_label_or_a_schema_name_and_a_negative_label_is_no_relation(train, tmp_path, caplog):
+def test_any_string_is_a_label_or_a_schema_name_and_a_negative_label_is_no_relation(train, tmp_path):
     odd = "a.b/c (d) [e] | <f>"
     patterns = [(*toy.NEWS[0][:3], odd, False), (*toy.NEWS[4][:3], "None", False)]
     corpus = toy.write_corpus(tmp_path / "odd", patterns, (40, 10, 10))
     scores = train(data=f"my schema.v1={corpus}", num_train_epochs=4)["scores"]["my schema.v1"]["test"]
     assert (list(scores["per_type"]), scores["counts"]["correct"]) == ([odd], 5)
-    assert "'None' is read as no relation" in caplog.text
-    assert AutoConfig.from_pretrained(tmp_path / "model").schemas[0]["types"] == [odd]
+    assert AutoConfig.from_pretrained(tmp_path / "model").schema_list()[0].types == [odd]
 
 
 def test_a_schema_that_saw_no_unrelated_pair_refuses_records_without_pairs(train, tmp_path):
@@ -171,13 +179,14 @@ def test_unreachable_relations_are_counted_before_training(train, tmp_path, capl
     apart = toy.record(("Mei", "PER"), " left. ", ("Norvik", "ORG"), " fell.", relations=[(0, 1, "leads")])
     corpus = toy.write_corpus(tmp_path / "apart", sizes=(0, 12, 0))
     toy.write_jsonl(corpus / "train.jsonl", [*toy.records(12), apart])
-    train(data=corpus)
-    assert "train: 1 of 9 gold relations are out of reach" in caplog.text
+    train(data=corpus, max_sentence_gap=0)
+    assert "train: 88.9% of 9 gold relations are within reach" in caplog.text
 
 
 def test_pretraining_keeps_the_encoder_and_makes_new_heads(train, trained, parts, tmp_path):
     base = trained("gru", "trade")
     options = {"data": [str(parts / "news"), str(parts / "trade")], "init_from": base, "num_train_epochs": 1}
+    options["find_mentions"] = False
     hf_relx.train(**options, output_dir=tmp_path / "frozen", freeze_encoder=True, learning_rate=1e-6)
     hf_relx.train(**options, output_dir=tmp_path / "tuned")
     before, frozen, tuned = weights(base), weights(tmp_path / "frozen"), weights(tmp_path / "tuned")
@@ -198,11 +207,11 @@ def test_the_adversarys_accuracy_is_logged_and_reaches_a_tracker(train, parts, t
     assert 0 < results["history"][-1]["discriminator accuracy"] <= 1
     assert "discriminator accuracy" in caplog.text
     assert any(b"discriminator" in path.read_bytes() for path in (tmp_path / "model" / "logs").rglob("events*"))
-    schemas = AutoConfig.from_pretrained(tmp_path / "model").schemas
-    assert [schema["loss_weight"] for schema in schemas] == pytest.approx([0.2, 0.8])
+    heads = AutoConfig.from_pretrained(tmp_path / "model").settings().heads
+    assert [head.loss_weight for head in heads] == pytest.approx([0.2, 0.8])
 
 
-@pytest.mark.parametrize("name", ["gru", "gru:extra", "transformer", "lrfcm+loglinear"])
+@pytest.mark.parametrize("name", ["gru", "gru:extra", "cnn", "transformer", "lrfcm+loglinear"])
 def test_half_precision_learns_and_saves_full_precision(name, train, tmp_path):
     assert train(name, mixed_precision="bf16", num_train_epochs=6)["scores"]["news"]["test"]["micro_f1"] > 0.8
     assert {weight.dtype for weight in weights(tmp_path / "model").values()} == {torch.float32}
@@ -215,13 +224,73 @@ def test_the_s_setting_withholds_gold_types(tags, train, tmp_path, monkeypatch):
     monkeypatch.setenv("WNSEARCHDIR", str(tmp_path / "gone"))
     assert "gold entity types withheld" in results["scores"]["news"]["test"]["protocol"]
     processor = pipeline("relation-extraction", model=str(tmp_path / "model")).processor
-    (passage,) = processor.analyse([toy.record("The ", ("children", "ORG"), " live in ", ("Oslo", "PER"), ".")])
+    row = toy.record("The ", ("children", "ORG"), " live in ", ("Oslo", "PER"), ".")
+    ((_, targets),) = processor.featurizer.analyser.examples([row], 0)
     expected = {"wordnet": ["person", "location"], "spacy": [None, "GPE"], "none": [None, None]}
-    assert [mention.type for mention in passage.mentions] == expected[tags]
+    assert [mention.type for mention in targets.mentions] == expected[tags]
 
 
 def test_results_record_the_calibration(trained):
     results = json.loads((trained("lrfcm") / "results.json").read_text())
-    (schema,) = AutoConfig.from_pretrained(trained("lrfcm")).schemas
-    assert schema["temperature"] != 1
-    assert schema["operating_points"][0][1] == results["scores"]["news"]["validation"]["precision"]
+    (head,) = AutoConfig.from_pretrained(trained("lrfcm")).settings().heads
+    assert head.calibration.slope != 1
+    assert head.calibration.operating_points[0].precision == results["scores"]["news"]["validation"]["precision"]
+
+
+def test_a_damaged_cache_is_made_again(train, tmp_path, monkeypatch):
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
+    train(folder="first")
+    for path in (tmp_path / "cache").rglob("*.arrow"):
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    train(folder="second")
+    torch.testing.assert_close(weights(tmp_path / "first"), weights(tmp_path / "second"), rtol=0, atol=0)
+
+
+def test_a_full_disk_at_a_checkpoint_gives_one_message_and_no_progress_bars(parts, tiny, tmp_path):
+    options = flags({"data": parts / "news", "output_dir": tmp_path / "model", **tiny("loglinear"), "hash_bits": 18})
+    limited = ("sh", "-c", 'trap "" XFSZ; ulimit -f 2000; exec "$@"', "sh")
+    process = start(*limited, HF_RELX, "train", *options, HF_HOME=tmp_path / "home")
+    errors = process.communicate()[1]
+    assert process.returncode == 1 and f"cannot write to {tmp_path}/model/checkpoints" in errors, errors
+    assert "Traceback" not in errors and "%|" not in errors
+
+
+def test_a_model_too_large_for_the_machine_is_refused(train, tmp_path):
+    rows = toy.records(3000)
+    for number, row in enumerate(rows):
+        row["entities"][0]["type"] = f"type{number}"
+    with pytest.raises(InputError, match=r"entity types .* Choose a smaller --model"):
+        train("fcm", data=toy.write_jsonl(tmp_path / "many.jsonl", rows))
+
+
+def test_a_key_twice_in_a_recipe_is_refused(command, tmp_path):
+    (tmp_path / "recipe.yaml").write_text("rank: 3\nseed: 1\nrank: 4\n")
+    status, _, errors = command("train", tmp_path / "recipe.yaml")
+    assert status == 1 and "'rank' is given twice" in errors and "line 3" in errors
+
+
+def test_the_loss_scale_of_fp16_changes_once_a_step_for_all_of_a_sums_optimisers():
+    first, second = (torch.nn.Parameter(torch.zeros(1)) for _ in range(2))
+    both = Optimizers([torch.optim.SGD([weight], lr=1) for weight in (first, second)])
+    scaler = torch.amp.GradScaler("cpu", growth_interval=1)
+    start_accelerator()
+    stepper = AcceleratedOptimizer(both, device_placement=False, scaler=scaler)
+    for _ in range(3):
+        scaler.scale(first + second).backward()
+        stepper.step()
+        stepper.zero_grad()
+    assert (first.item(), second.item(), scaler.get_scale()) == (-3, -3, 2.0**19)
+
+
+def test_starting_from_another_model_keeps_the_rows_of_the_labels_that_both_have(trained, caplog):
+    caplog.set_level("INFO", logger="hf_relx")
+    ship = toy.record(("Mei", "PER"), " sails ", ("Fram", "SHIP"), relations=[(0, 1, "commands")])
+    rows = [ship, *toy.records(30, 0, [toy.NEWS[2], toy.NEWS[5]])]
+    base = AutoModel.from_pretrained(trained("cnn"))
+    model, _ = hf_relx.build_model(rows, init_from=trained("cnn"))
+    assert torch.equal(model.heads[0][1].weight, base.heads[0][1].weight)
+    # No relation, then both directions of "lives in"; no mention, then LOC and PER.
+    assert torch.equal(model.heads[0][4].weight[[0, 3, 4]], base.heads[0][4].weight[[0, 3, 4]])
+    assert not torch.equal(model.heads[0][4].weight[1], base.heads[0][4].weight[1])
+    assert torch.equal(model.mention_head.heads[0].weight[:3], base.mention_head.heads[0].weight[[0, 1, 3]])
+    assert "Relation types kept: lives in. Entity types kept: LOC, PER" in caplog.text

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from hf_relx import InputError
+from hf_relx.corpora.holding_out import hold_out, take_fraction
 from hf_relx.data.record import document_of
-from hf_relx.training.batching import plan_epoch
+from hf_relx.training.batching import plan_steps
 from hf_relx.training.options import TrainingOptions
-from hf_relx.training.splitting import hold_out, take_fraction
 from hf_relx.training.tasks import held_out_text, open_corpora, prepare_tasks
 from tests import toy
 
@@ -99,19 +99,17 @@ def test_semeval2018_loses_the_abstracts_that_scierc_holds_out(public_corpora):
     assert len(set(map(document_of, scierc.train))) == 350
 
 
-class Store(SimpleNamespace):
-    def __len__(self):
-        return len(self.lengths)
-
-
 def test_an_epoch_reads_every_row_once_and_each_step_mixes_the_corpora():
     random = np.random.default_rng(0)
-    stores = [Store(pair_counts=random.integers(1, 4, n), lengths=random.integers(5, 60, n)) for n in (900, 300)]
-    steps = plan_epoch(stores, 32, seed=0, epoch=0)
+    stores = [
+        SimpleNamespace(rows=range(n), weights=random.integers(1, 4, n), lengths=random.integers(5, 60, n))
+        for n in (900, 300)
+    ]
+    steps = plan_steps(stores, 75, [0, 0])
     for index, store in enumerate(stores):
-        assert sorted(np.concatenate([step[index] for step in steps])) == list(range(len(store)))
-        assert all(abs(store.pair_counts[step[index]].sum() - (24, 8)[index]) <= 4 for step in steps)
-    assert not np.array_equal(steps[0][0], plan_epoch(stores, 32, seed=0, epoch=1)[0][0])
+        assert sorted(np.concatenate([step[index] for step in steps])) == list(store.rows)
+        assert all(abs(store.weights[step[index]].sum() - (24, 8)[index]) <= 4 for step in steps)
+    assert not np.array_equal(steps[0][0], plan_steps(stores, 75, [0, 1])[0][0])
 
 
 def test_predictions_left_in_the_corpus_folder_are_not_trained_on(trained, command, tmp_path):
@@ -119,3 +117,9 @@ def test_predictions_left_in_the_corpus_folder_are_not_trained_on(trained, comma
     command("predict", trained("gru"), corpus, "--output", corpus / "found.jsonl")
     with pytest.raises(InputError, match="Move the predictions"):
         tasks_of(corpus)
+
+
+def test_corpora_under_one_name_are_pooled(parts):
+    (task,) = tasks_of(f"all={parts}/news", f"all={parts}/trade")
+    assert task.head.schema.types == ["leads", "lives in", "owns", "spouse"]
+    assert [len(ids(records)) for records in (task.train, task.validation, task.tests["test"])] == [141, 42, 42]

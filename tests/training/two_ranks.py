@@ -12,8 +12,8 @@ from hf_relx.training.loop import Loop
 
 
 def keep_weights(fit):
-    def fit_and_keep(loop, validation, checkpoints, resume):
-        progress = fit(loop, validation, checkpoints, resume)
+    def fit_and_keep(loop, validation, checkpoints):
+        progress = fit(loop, validation, checkpoints)
         folder = checkpoints.folder.parent
         torch.save(loop.model.state_dict(), folder.with_name(f"{folder.name}.rank{os.environ['RANK']}"))
         return progress

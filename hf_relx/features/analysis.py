@@ -1,0 +1,83 @@
+"""From records to the examples that a model's families read: its words, its blocks, its parse and its entity types."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from hf_relx.data.labels import label_key
+from hf_relx.data.record import MAX_PAIRS, Record
+from hf_relx.features.notices import Notices
+from hf_relx.features.settings import ModelSettings
+from hf_relx.text.candidates import Candidates
+from hf_relx.text.layout import Layout
+from hf_relx.text.passage import Example, Mention, Passage
+from hf_relx.text.windows import Budget
+from hf_relx.text.wordnet import noun_class
+from hf_relx.text.words import plain_words
+
+_PARSED_AT_ONCE = 256
+
+
+class Analyser:
+    def __init__(self, settings: ModelSettings, budget: Budget, needs: Iterable[str], lexicon: str = "{}") -> None:
+        """`needs` is what spaCy must supply, and `lexicon` is WordNet's noun classes as JSON."""
+        self.settings, self.budget, self.needs = settings, budget, frozenset(needs)
+        self.notices = Notices()
+        self._lexicon = json.loads(lexicon)
+        self._types_by_key = {label_key(name): name for name in settings.entity_types}
+        self._types = set(settings.entity_types)
+
+    def layout(self, record: Record, head: int, number: int = 0) -> Layout:
+        """`number` is the record's position among those being processed; its passages carry it."""
+        settings = self.settings
+        if settings.words == "spacy":
+            from hf_relx.text.spacy_words import spacy_words
+
+            words = spacy_words(record, None if settings.language_code == "en" else settings.parser)
+        else:
+            words = plain_words(record)
+        gap = settings.heads[head].max_sentence_gap
+        return Layout(record, words, budget=self.budget, gap=gap, language=settings.language, number=number)
+
+    def mention_layout(self, record: Record, head: int, number: int = 0) -> Layout:
+        """The layout in which mentions are found. A separate finder reads plain words, a sentence at a time."""
+        if self.settings.shares_pass:
+            return self.layout(record, head, number)
+        return Layout(record, plain_words(record), budget=Budget(), language=self.settings.language, number=number)
+
+    def examples(self, records: Sequence[Record], head: int, limit: int | None = MAX_PAIRS) -> Iterator[Example]:
+        """The passages of the records' candidate pairs. Text that holds none is never parsed."""
+        return self.completed(self._unparsed_examples(records, head, limit))
+
+    def completed(self, examples: Iterable[Example]) -> Iterator[Example]:
+        """The examples with their parse, and with the entity types that the model goes by."""
+        examples = iter(examples)
+        while some := list(islice(examples, _PARSED_AT_ONCE)):
+            if self.needs:
+                from hf_relx.text.parsing import parse_examples
+
+                some = parse_examples(some, self.settings.parser, self.needs)  # type: ignore[arg-type]
+            if self.settings.entity_tags in ("wordnet", "none"):
+                some = [self._with_noun_classes(example) for example in some]
+            yield from some
+
+    def known_type(self, name: str | None) -> str | None:
+        """The model's own spelling of an entity type, or None if it has no such type."""
+        if name is None or name in self._types:
+            return name
+        return self._types_by_key.get(label_key(name))
+
+    def _unparsed_examples(self, records: Sequence[Record], head: int, limit: int | None) -> Iterator[Example]:
+        for number, record in enumerate(records):
+            if len(record["entities"]) > 1 and record.get("pairs") != []:
+                candidates = Candidates(self.layout(record, head, number), limit)
+                yield from candidates.examples()
+                self.notices.of_candidates(candidates)
+
+    def _with_noun_classes(self, example: Example) -> Example:
+        passage, targets = example
+        mentions = [self._with_noun_class(passage, mention) for mention in targets.mentions]
+        return Example(passage, targets._replace(mentions=mentions))
+
+    def _with_noun_class(self, passage: Passage, mention: Mention) -> Mention:
+        return mention._replace(type=noun_class(passage.words[mention.head], self._lexicon))

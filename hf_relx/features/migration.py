@@ -1,0 +1,58 @@
+"""Bring the config.json of an earlier format version up to date. Weights have kept their names."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, fields
+from typing import Any
+
+from hf_relx.data.errors import InputError
+from hf_relx.data.head import Calibration, Head, HeldOut, Provenance
+from hf_relx.data.schema import Schema
+from hf_relx.features.family_settings import FAMILY_SETTINGS
+
+FORMAT_VERSION = 2
+
+# Version 1 read these labels as no relation without being asked.
+_VERSION_1_NEGATIVE_LABELS = ["Other", "Others", "no", "neg", "negative", "false", "O", "0", "-"]
+
+
+def migrated(saved: Mapping[str, Any]) -> dict[str, Any]:
+    version = saved.get("format_version", FORMAT_VERSION)
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"the model has format version {version} and this hf_relx reads up to {FORMAT_VERSION}; upgrade hf_relx"
+        )
+    return _from_version_1(dict(saved)) if version == 1 else dict(saved)
+
+
+def _from_version_1(config: dict[str, Any]) -> dict[str, Any]:
+    """A lone family's settings stood at the top level, and a schema also held its calibration and provenance."""
+    if "members" not in config:
+        family = config["model_type"].removeprefix("relx-")
+        own = [declared.name for declared in fields(FAMILY_SETTINGS[family]) if declared.name in config]
+        config["members"] = [{"family": family, **{name: config.pop(name) for name in own}}]
+    config["members"] = [
+        {**member, "own_pieces": False, "counts_mentions": False} if member["family"] == "transformer" else member
+        for member in config["members"]
+    ]
+    heads = [asdict(_head_of_version_1(schema)) for schema in config.pop("schemas")]
+    return {**config, "format_version": 2, "heads": heads, "finder": None, "words": "spacy"}
+
+
+def _head_of_version_1(schema: dict[str, Any]) -> Head:
+    reader_options = dict(schema["reader_options"])
+    named_negatives = reader_options.pop("negative_labels", None) or []
+    return Head(
+        schema=Schema(schema["name"], schema["types"], schema["symmetric"]),
+        loss_weight=schema["loss_weight"],
+        calibration=Calibration(
+            margin=schema["margin"], temperature=schema["temperature"], operating_points=schema["operating_points"]
+        ),
+        provenance=Provenance(
+            reader_format=schema["reader_format"],
+            reader_options=reader_options,
+            negative_labels=sorted({*_VERSION_1_NEGATIVE_LABELS, *named_negatives}),
+            held_out=schema["held_out"] and HeldOut(**schema["held_out"]),
+            needs_pairs=schema["needs_pairs"],
+            saw_untyped=schema["saw_untyped"],
+        ),
+    )

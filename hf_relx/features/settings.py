@@ -1,0 +1,136 @@
+"""A model's settings as plain data: what config.json holds, for any back end."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, Literal, TypeVar
+
+from hf_relx.data.errors import InputError
+from hf_relx.data.head import Head
+from hf_relx.data.options import option
+from hf_relx.features.family_settings import FAMILY_SETTINGS, CnnSettings, FamilySettings, SpanSettings, adjustable
+from hf_relx.features.migration import FORMAT_VERSION, migrated
+
+Member = TypeVar("Member", bound=FamilySettings)
+
+# What a model names as its tagger when the tagger's files are inside the model's folder.
+BUNDLED_TAGGER = "tagger"
+_WITHHELD_TYPES = {
+    "wordnet": "WordNet classes in their place",
+    "spacy": "spaCy's tags in their place",
+    "none": "no tags",
+}
+
+
+@dataclass(kw_only=True)
+class ModelSettings:
+    # One family, or the several that a sum adds up.
+    members: list[FamilySettings]
+    # A list, because saving sorts the keys of a dict and heads go by position.
+    heads: list[Head] = field(default_factory=list)
+    entity_types: list[str] = field(default_factory=list)
+    # The small encoder that finds mentions for a model whose own encoder cannot.
+    finder: CnnSettings | None = None
+    words: Literal["plain", "spacy"] = "plain"
+    word_table_shape: list[int] | None = None
+    tagger: str | None = None
+    entity_type_map: dict[str, str] | None = None
+
+    language: str = option("en", "the text's language, as a code such as de or zh", min_length=2)
+    word_vectors: str | None = option(
+        None, "a Hub encoder, a word2vec or GloVe file, or a spaCy pipeline (default: a MiniLM that reads the language)"
+    )
+    max_vectors: int = option(200_000, "how many of a vector file's or spaCy pipeline's first words to keep", ge=1)
+    spacy_pipeline: str | None = adjustable(
+        None, "the installed spaCy pipeline that parses (default: the language's small one)"
+    )
+    entity_tags: Literal["gold", "wordnet", "spacy", "none"] = option(
+        "gold", "where mention types come from; all but gold withhold them"
+    )
+    adversary_weight: float = adjustable(0.0, "beta: the weight of the schema discriminator's loss; 0 omits it", ge=0)
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> "ModelSettings":
+        """Read the content of a config.json of any format version."""
+        saved = migrated(saved)
+        own = {declared.name: saved[declared.name] for declared in fields(cls) if declared.name in saved}
+        try:
+            own["members"] = [_family_settings(**member) for member in own["members"]]
+            own["heads"] = [Head.from_dict(head) for head in own["heads"]]
+            own["finder"] = own["finder"] and CnnSettings(**own["finder"])
+        except (KeyError, TypeError) as error:
+            raise InputError(f"the model's config.json is damaged: {error!r}") from None
+        return cls(**own)
+
+    def to_dict(self) -> dict[str, Any]:
+        members = [{"family": member.family, **asdict(member)} for member in self.members]
+        return {"format_version": FORMAT_VERSION, **asdict(self), "members": members}
+
+    @property
+    def family(self) -> str:
+        """The name that `--model` takes."""
+        return "+".join(member.family for member in self.members)
+
+    @property
+    def finds_mentions(self) -> bool:
+        return any(head.schema.mentions for head in self.heads)
+
+    @property
+    def can_share_pass(self) -> bool:
+        """Whether the encoder that scores pairs can also find their mentions."""
+        return len(self.members) == 1 and isinstance(self.members[0], SpanSettings)
+
+    @property
+    def shares_pass(self) -> bool:
+        return self.finds_mentions and self.finder is None
+
+    @property
+    def language_code(self) -> str:
+        """Without any region: pt for pt-BR."""
+        return self.language.replace("_", "-").partition("-")[0].lower()
+
+    @property
+    def parser(self) -> str:
+        """The spaCy pipeline to use where one is needed."""
+        genre = "web" if self.language_code in ("en", "zh") else "news"
+        return self.spacy_pipeline or f"{self.language_code}_core_{genre}_sm"
+
+    @property
+    def type_count(self) -> int:
+        """Untyped is a type of its own, with id 0."""
+        return len(self.entity_types) + 1
+
+    @property
+    def protocol(self) -> list[str]:
+        """What a score of this model must say about it."""
+        if self.entity_tags == "gold":
+            return []
+        return [f"gold entity types withheld, {_WITHHELD_TYPES[self.entity_tags]}"]
+
+    @property
+    def encoders(self) -> list[FamilySettings]:
+        """The members, and the finder if there is one."""
+        return [*self.members, self.finder] if self.finder else self.members
+
+    def member(self, kind: type[Member]) -> Member:
+        """The settings of a model that has one family."""
+        (member,) = self.members
+        assert isinstance(member, kind)
+        return member
+
+    def of_member(self, member: FamilySettings) -> "ModelSettings":
+        """The settings of one member of a sum, as a model of its own that only scores pairs."""
+        heads = [replace(head, schema=replace(head.schema, mentions=None)) for head in self.heads]
+        return replace(self, members=[member], heads=heads, finder=None)
+
+    def head_index(self, schema: str | None = None) -> int:
+        names = [head.schema.name for head in self.heads]
+        if schema is None and len(names) == 1:
+            return 0
+        if schema is None or schema not in names:
+            problem = "has several schemas" if schema is None else f"has no schema {schema!r}"
+            raise InputError(f"the model {problem}; name one with --schema (schema= in Python): {', '.join(names)}")
+        return names.index(schema)
+
+
+def _family_settings(family: str, **settings: Any) -> FamilySettings:
+    return FAMILY_SETTINGS[family](**settings)

@@ -1,0 +1,119 @@
+"""Inputs for the heads that read mentions and pairs off an encoder's states.
+
+The states of a batch lie end to end, one a position. A position is a word, or one of a word's pieces.
+"""
+
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from hf_relx.data.schema import NO_MENTION
+from hf_relx.features.batch import END, START, TYPE, Batch, ranges, starts_of
+from hf_relx.features.encoding import Arrays, Encoding
+from hf_relx.features.family_settings import SpanSettings
+
+DISTANCE_BUCKETS = (1, 2, 3, 4, 5, 7, 10, 15, 23, 35)
+# Spans pooled for a pair: both mentions, the words between them, and the words just outside.
+POOLED_SPANS = 5
+# Mentions between a pair's two are counted up to these: all, those of the first's type, and those of the second's.
+COUNT_LIMITS = (4, 2, 2)
+_OUTSIDE_WORDS = 3
+
+Own = TypeVar("Own", bound=SpanSettings)
+
+
+class CandidateSpans(NamedTuple):
+    """Every span that may be a mention, by first word and then by length. Words count from the batch's first."""
+
+    starts: np.ndarray
+    lengths: np.ndarray
+    # For each word of the batch: how many spans start there, and the index of the first.
+    counts: np.ndarray
+    firsts: np.ndarray
+
+
+class SpanEncoding(Encoding[Own]):
+    treebank_words = False
+
+    def word_positions(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """Where each word's states start and end."""
+        raise NotImplementedError
+
+    def position_counts(self, batch: Batch) -> np.ndarray:
+        """How many states each passage has."""
+        raise NotImplementedError
+
+    def candidate_spans(self, batch: Batch) -> CandidateSpans:
+        """Spans that start in the words that their row owns, and stay inside a sentence."""
+        schemas = [head.schema.mentions for head in self.settings.heads]
+        longest = np.array([schema.longest if schema else 0 for schema in schemas])[batch.values("schema")]
+        owned = batch.values("owned").reshape(-1, 2)
+        sizes = owned[:, 1] - owned[:, 0]
+        words = ranges(batch.first_words + owned[:, 0], sizes)
+        room = batch.sentence_edges[batch.sentence_of(words) + 1] - words
+        counts = np.zeros(batch.lengths.sum(), dtype=np.int64)
+        counts[words] = np.minimum(room, np.repeat(longest, sizes))
+        starts = np.repeat(np.arange(len(counts)), counts)
+        return CandidateSpans(starts, ranges(np.ones_like(counts), counts), counts, starts_of(counts))
+
+    def collate_spans(self, batch: Batch, spans: CandidateSpans) -> Arrays:
+        starts, ends = self.word_positions(batch)
+        return {
+            "span_starts": starts[spans.starts],
+            "span_ends": ends[spans.starts + spans.lengths - 1],
+            "span_lengths": spans.lengths,
+            "span_schema": np.repeat(batch.values("schema"), batch.lengths)[spans.starts],
+        }
+
+    def span_labels(self, batch: Batch, spans: CandidateSpans) -> np.ndarray:
+        starts, ends, types = batch.values("gold_mentions").reshape(-1, 3).T
+        words = starts + batch.first_words[batch.rows_of("gold_mentions", 3)]
+        lengths = ends - starts
+        reached = lengths <= spans.counts[words]
+        labels = np.full(len(spans.starts), NO_MENTION)
+        labels[(spans.firsts[words] + lengths - 1)[reached]] = types[reached]
+        return labels
+
+    def collate_pairs(self, batch: Batch) -> Arrays:
+        mentions = batch.pair_mentions  # [pairs, 2, 4]
+        (start1, start2), (end1, end2) = mentions[:, :, START].T, mentions[:, :, END].T
+        last = np.maximum(end1, end2)
+        before = np.maximum(start1 - _OUTSIDE_WORDS, 0)
+        after = np.minimum(last + _OUTSIDE_WORDS, batch.lengths[batch.passage_of_pair])
+        shift = batch.first_words[batch.passage_of_pair, None]
+        starts = np.column_stack([start1, start2, end1, before, last]) + shift  # [pairs, POOLED_SPANS]
+        ends = np.column_stack([end1, end2, start2, start1, after]) + shift
+        positions, counts = self.positions_in(batch, starts.ravel(), ends.ravel())
+        return {
+            "pooled_positions": positions,
+            "pooled_starts": starts_of(counts),
+            "pair_types": mentions[:, :, TYPE],
+            "pair_distance": np.where(start2 < end1, 0, 1 + np.digitize(start2 - end1, DISTANCE_BUCKETS)),
+            "pair_counts_between": _counts_between(batch),
+        }
+
+    def mention_marks(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of the mentions and a mark for each: two an entity type, for a first position and the rest."""
+        mentions = batch.mentions.copy()
+        mentions[:, :TYPE] += batch.first_words[batch.rows_of("entities"), None]
+        mentions = np.unique(mentions, axis=0)
+        positions, counts = self.positions_in(batch, mentions[:, START], mentions[:, END])
+        marks = 2 * np.repeat(mentions[:, TYPE], counts)
+        marks[starts_of(counts)] += 1
+        return positions, marks
+
+    def positions_in(self, batch: Batch, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of some ranges of words, end to end, and how many each range has."""
+        word_starts, word_ends = self.word_positions(batch)
+        firsts = word_starts[np.minimum(starts, len(word_starts) - 1)]
+        counts = np.where(ends > starts, word_ends[ends - 1] - firsts, 0)
+        return ranges(firsts, counts), counts
+
+
+def _counts_between(batch: Batch) -> np.ndarray:
+    """[pairs, 3]: whether each mention is the other's nearest of its type, as rows of one table."""
+    types, (first, second) = batch.mentions[:, TYPE], batch.pairs.T
+    so_far = (types[:, None] == np.arange(types.max(initial=0) + 1)).cumsum(0)  # [mentions, types]
+    of_same_type = [so_far[second - 1, types[end]] - so_far[first, types[end]] for end in (first, second)]
+    counts = np.column_stack([second - first - 1, *of_same_type])
+    return np.minimum(counts, COUNT_LIMITS) + starts_of(np.add(COUNT_LIMITS, 1))

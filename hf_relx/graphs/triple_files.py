@@ -1,0 +1,85 @@
+"""Write triples as CSV, TSV or Parquet. pyarrow is imported only for Parquet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hf_relx.data.atomic import replacing
+from hf_relx.data.record import Record
+from hf_relx.graphs.triples import COLUMNS, Triple, triples_of
+
+if TYPE_CHECKING:
+    import pyarrow
+
+PARQUET_SUFFIX = ".parquet"
+ROWS_IN_GROUP = 50_000
+
+# A spreadsheet runs a cell that begins so. An apostrophe before it makes it text.
+# Text that already has such an apostrophe gets one more, so that reading can always take one off.
+FORMULA = "'*(?:[\t\r]|[ \n\xa0\u3000]*[-=+@－＝＋＠])"
+_FORMULA = re.compile(FORMULA)
+
+
+@dataclass(frozen=True)
+class DelimitedTable:
+    """CSV or TSV in pieces, for output that is streamed and resumed: `header`, then `rows` of each chunk of records."""
+
+    delimiter: str
+    quotes_all_text: bool
+
+    @property
+    def header(self) -> bytes:
+        # Without the byte-order mark, Excel does not read the file as UTF-8.
+        return (self.delimiter.join(COLUMNS) + "\r\n").encode("utf-8-sig")
+
+    def rows(self, records: Iterable[Record]) -> bytes:
+        lines = io.StringIO()
+        quoting = csv.QUOTE_NONNUMERIC if self.quotes_all_text else csv.QUOTE_MINIMAL
+        writer = csv.writer(lines, delimiter=self.delimiter, quoting=quoting)  # type: ignore[arg-type]
+        for record in records:
+            writer.writerows(map(_as_cell, triple) for triple in triples_of(record))
+        return lines.getvalue().encode()
+
+
+# Some spreadsheets also split a CSV file's unquoted text at semicolons.
+DELIMITED_TABLES = {
+    ".csv": DelimitedTable(",", quotes_all_text=True),
+    ".tsv": DelimitedTable("\t", quotes_all_text=False),
+}
+TABLE_SUFFIXES = (*DELIMITED_TABLES, PARQUET_SUFFIX)
+
+
+def write_parquet(records: Iterable[Record], path: Path) -> int:
+    """Stream the records' triples into a file, which appears only when it is whole. Returns their number."""
+    import pyarrow.parquet
+
+    triples = (triple for record in records for triple in triples_of(record))
+    written = 0
+    with replacing(path) as scratch, pyarrow.parquet.ParquetWriter(scratch, arrow_schema()) as writer:
+        while group := list(islice(triples, ROWS_IN_GROUP)):
+            writer.write_table(arrow_table(group))
+            written += len(group)
+    return written
+
+
+def arrow_table(triples: list[Triple]) -> "pyarrow.Table":
+    import pyarrow
+
+    columns = {name: [triple[index] for triple in triples] for index, name in enumerate(COLUMNS)}
+    return pyarrow.table(columns, schema=arrow_schema())
+
+
+def arrow_schema() -> "pyarrow.Schema":
+    import pyarrow
+
+    types = {str: pyarrow.string(), int: pyarrow.int64(), float | None: pyarrow.float64()}
+    return pyarrow.schema({name: types[kind] for name, kind in Triple.__annotations__.items()})
+
+
+def _as_cell(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

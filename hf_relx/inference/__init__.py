@@ -1,0 +1,1 @@
+"""From records to predictions, above any back end. No torch and no transformers."""

@@ -1,0 +1,169 @@
+"""Find mentions with a model's mention head."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from hf_relx.data.record import Entity, Record, Span, span_of
+from hf_relx.features.batch import Batch, Row
+from hf_relx.features.featurizer import Featurizer
+from hf_relx.features.spans import CandidateSpans
+from hf_relx.inference.backend import Backend
+from hf_relx.inference.batching import in_groups, scoring_batches
+from hf_relx.inference.decision import likeliest_types
+from hf_relx.text.layout import Block, Layout
+from hf_relx.text.passage import Passage, Range
+
+# A mention under even odds is kept, since a relation's score counts its mentions' against it.
+LOWEST_MENTION_SCORE = 0.3
+# A mention that overlaps a likelier one is more often its rival than a second mention.
+_LOWEST_OVERLAPPING_SCORE = 0.5
+_SECTION_WORDS = 10_000
+
+
+class Window(NamedTuple):
+    """Some words of a record, encoded."""
+
+    words: Range
+    passage: Passage
+    row: Row
+
+
+class _Found(NamedTuple):
+    score: float
+    start: int
+    end: int
+    type: int
+
+
+@dataclass
+class Section:
+    """Consecutive blocks of one record or several, with what one pass of the encoder made of them."""
+
+    blocks: dict[int, list[Block]] = field(default_factory=lambda: defaultdict(list))
+    # By record, in reading order.
+    mentions: dict[int, list[Entity]] = field(default_factory=dict)
+    # The row and states of each block that was read whole, by its record and its span of characters.
+    encoded: dict[tuple[int, Span], tuple[Row, np.ndarray]] = field(default_factory=dict)
+
+
+class MentionFinder:
+    def __init__(self, featurizer: Featurizer, backend: Backend, head: int) -> None:
+        schema = featurizer.settings.heads[head].schema.mentions
+        assert schema is not None
+        self.featurizer, self.backend, self.head, self.schema = featurizer, backend, head, schema
+
+    def __call__(self, records: Sequence[Record]) -> list[list[Entity]]:
+        """The mentions of records that have none."""
+        layouts = [self.layout(record, number) for number, record in enumerate(records)]
+        found: list[list[Entity]] = [[] for _ in records]
+        for section in self.sections(layouts):
+            for number, mentions in section.mentions.items():
+                found[number] += mentions
+        return found
+
+    def layout(self, record: Record, number: int = 0) -> Layout:
+        return self.featurizer.analyser.mention_layout(record, self.head, number)
+
+    def sections(self, layouts: Sequence[Layout]) -> Iterator[Section]:
+        """Read the records a section at a time, so that a long one takes no more memory than a short one."""
+        blocks = ((layout, block) for layout in layouts for block in layout.blocks)
+        by_number = {layout.number: layout for layout in layouts}
+        for group in in_groups(blocks, lambda item: item[1].words[1] - item[1].words[0], _SECTION_WORDS):
+            section = Section()
+            windows: list[Window] = []
+            for layout, block in group:
+                section.blocks[layout.number].append(block)
+                windows += self._windows(layout, layout.reading_windows(block))
+            found = self._find_in(windows, section)
+            section.mentions = {number: self._choose(by_number[number], found[number]) for number in section.blocks}
+            yield section
+
+    def types_of(self, record: Record, entities: Sequence[Entity]) -> list[str]:
+        """The likeliest type of each of some given mentions, judged by the candidate span that is most like it."""
+        layout = self.layout(record)
+        wanted: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for index, entity in enumerate(entities):
+            start, end = layout.words_under(span_of(entity))
+            wanted[start].append((index, end - start))
+        readings = [reading for block in layout.blocks for reading in layout.reading_windows(block)]
+        readings = [(window, owned) for window, owned in readings if not wanted.keys().isdisjoint(range(*owned))]
+        types = [""] * len(entities)
+        for windows, batch, spans, _, logits in self._scored(self._windows(layout, readings)):
+            likeliest, _ = likeliest_types(logits)
+            for window, first_word in zip(windows, batch.first_words.tolist(), strict=True):
+                for word in range(*window.row["owned"]):
+                    for index, length in wanted.get(window.words[0] + word, ()):
+                        at = first_word + word
+                        types[index] = self.schema.types[
+                            likeliest[spans.firsts[at] + min(length, spans.counts[at]) - 1]
+                        ]
+        return types
+
+    def _windows(self, layout: Layout, readings: Iterable[tuple[Range, Range]]) -> Iterator[Window]:
+        for words, (first, after) in readings:
+            passage = layout.passage(words)
+            row = self.featurizer.mention_row(passage, self.head, (first - words[0], after - words[0]))
+            yield Window(words, passage, row)
+
+    def _scored(
+        self, windows: Iterable[Window]
+    ) -> Iterator[tuple[list[Window], Batch, CandidateSpans, np.ndarray, np.ndarray]]:
+        """For each batch: its windows, their rows, their spans, their states and the spans' logits."""
+        encoding = self.featurizer.mention_encoding
+        by_row = {id(window.row): window for window in windows}
+        for rows in scoring_batches([window.row for window in by_row.values()]):
+            batch = Batch(rows)
+            spans = encoding.candidate_spans(batch)
+            states = self.backend.encode(encoding.collate_passages(batch))
+            logits = self.backend.score_spans(states, encoding.collate_spans(batch, spans), self.head)
+            yield [by_row[id(row)] for row in rows], batch, spans, states, logits
+
+    def _find_in(self, windows: list[Window], section: Section) -> dict[int, list[_Found]]:
+        """The likely spans of each record, in its words. States that pairs can use are left in the section."""
+        found: dict[int, list[_Found]] = defaultdict(list)
+        whole_blocks = {(number, block.words) for number, blocks in section.blocks.items() for block in blocks}
+        for some, batch, spans, states, logits in self._scored(windows):
+            types, scores = likeliest_types(logits)
+            likely = np.flatnonzero(scores >= LOWEST_MENTION_SCORE)
+            rows = np.searchsorted(batch.first_words, spans.starts[likely], side="right") - 1
+            starts = spans.starts[likely] - batch.first_words[rows]
+            columns = rows, starts, spans.lengths[likely], types[likely], scores[likely]
+            for row, start, length, kind, score in zip(*(column.tolist() for column in columns), strict=True):
+                start += some[row].words[0]
+                found[some[row].passage.record].append(_Found(score, start, start + length, kind))
+            if self.featurizer.settings.shares_pass:
+                edges = np.cumsum(self.featurizer.mention_encoding.position_counts(batch)).tolist()
+                for (words, passage, row), start, end in zip(some, [0, *edges], edges, strict=False):
+                    if (passage.record, words) in whole_blocks:
+                        section.encoded[passage.record, passage.span] = row, states[start:end]
+        return found
+
+    def _choose(self, layout: Layout, found: list[_Found]) -> list[Entity]:
+        """Take spans from the likeliest down, passing over those that overlap in a way the training data never did."""
+        covering: dict[int, list[_Found]] = defaultdict(list)
+        chosen = []
+        for span in sorted(found, reverse=True):
+            rivals = {rival for word in range(span.start, span.end) for rival in covering[word]}
+            if all(self._may_overlap(span, rival) for rival in rivals):
+                chosen.append(span)
+                for word in range(span.start, span.end):
+                    covering[word].append(span)
+        return [self._entity(layout, span) for span in sorted(chosen, key=lambda span: (span.start, span.end))]
+
+    def _may_overlap(self, span: _Found, likelier: _Found) -> bool:
+        if self.schema.overlap == "none" or span.score < _LOWEST_OVERLAPPING_SCORE:
+            return False
+        is_nested = (span.start - likelier.start) * (span.end - likelier.end) <= 0
+        return is_nested or self.schema.overlap == "any"
+
+    def _entity(self, layout: Layout, span: _Found) -> Entity:
+        start, end = layout.offsets[span.start][0], layout.offsets[span.end - 1][1]
+        entity = Entity(start=start, end=end)
+        if kind := self.schema.types[span.type]:
+            entity["type"] = kind
+        entity["text"], entity["score"] = layout.record["text"][start:end], round(span.score, 6)
+        return entity

@@ -1,0 +1,56 @@
+"""Logistic regression over hashed features: the BASELINE of Yu, Gormley and Dredze (2015)."""
+
+from typing import cast
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from hf_relx.features.family_settings import LoglinearSettings
+from hf_relx.models.base import Encoded, RelxModel
+from hf_relx.models.configuration import RelxConfig
+from hf_relx.models.layers import Inputs, Table, dropout
+from hf_relx.models.sparse_adagrad import SparseAdagrad
+
+# AdaGrad's epsilon. Near zero, a feature's first step is a full one even if its example was already right.
+_DAMPING = 0.01
+
+
+class LoglinearConfig(RelxConfig):
+    model_type = "relx-loglinear"
+
+
+class _FeatureWeights(Table):
+    label_axis = 1
+    sparse = False
+
+    def forward(self, hashes: Tensor, starts: Tensor, kept: Tensor | None) -> Tensor:  # type: ignore[override]
+        return functional.embedding_bag(
+            hashes, self.weight, starts, mode="sum", sparse=self.sparse, per_sample_weights=kept
+        )
+
+
+class LoglinearModel(RelxModel):
+    """Strong where wording repeats, and blind to words that training never saw; add LRFCM for those."""
+
+    config_class = LoglinearConfig
+
+    def __init__(self, config: LoglinearConfig) -> None:
+        super().__init__(config)
+        self.own = self.settings.member(LoglinearSettings)
+        self.add_heads(lambda labels: _FeatureWeights(self.own.table_size, labels))
+        self.post_init()
+
+    def encode(self, inputs: Inputs) -> Encoded:
+        hashes, kept = inputs["hashes"], None
+        if self.training:
+            kept = dropout(torch.ones_like(hashes, dtype=self.dtype), self.own.dropout, True)
+        return Encoded((hashes, inputs["hash_starts"], kept))
+
+    def optimizers(self, *, sparse: bool) -> list[torch.optim.Optimizer]:
+        for head in self.heads:
+            cast(_FeatureWeights, head).sparse = sparse
+        weights, rate = self.own_parameters(), self.own.learning_rate
+        if sparse:
+            return [SparseAdagrad(weights, lr=rate, eps=_DAMPING)]
+        return [torch.optim.Adagrad(weights, lr=rate, eps=_DAMPING, fused=self.device.type == "cpu")]

@@ -1,0 +1,57 @@
+"""The mention head: is this span a mention, and of which type?"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hf_relx.data.schema import NO_MENTION
+from hf_relx.features.family_settings import SpanSettings
+from hf_relx.features.settings import ModelSettings
+from hf_relx.models.layers import Inputs, LabelScores, Linear, Table, logits_by_schema
+
+# Few spans are mentions. Starting from those odds spares the first steps from learning only that.
+_NO_MENTION_BIAS = 4.0
+
+
+class _TypeScores(LabelScores):
+    def reset_parameters(self) -> None:
+        super().reset_parameters()
+        if not getattr(self.bias, "_is_hf_initialized", False):
+            with torch.no_grad():
+                self.bias[NO_MENTION] = _NO_MENTION_BIAS
+
+
+class MentionHead(nn.Module):
+    """A span's hidden layer adds projections of its first, last and mean state, and an embedding of its length.
+
+    Each position is projected once, so a span costs a sum of five rows and no product with a wide matrix.
+    """
+
+    def __init__(self, width: int, own: SpanSettings, settings: ModelSettings) -> None:
+        super().__init__()
+        self.loss_weight = own.mention_weight
+        schemas = [head.schema.mentions for head in settings.heads]
+        self.label_counts = [1 + len(schema.types) if schema else 1 for schema in schemas]
+        self.projection = Linear(width, 3 * own.span_size)
+        self.lengths = Table(max(schema.longest for schema in schemas if schema), own.span_size, bound=0.17)
+        self.heads = nn.ModuleList(_TypeScores(own.span_size, labels) for labels in self.label_counts)
+
+    def forward(self, states: Tensor, inputs: Inputs, head: int) -> Tensor:
+        """[spans, 1 + the head's mention types]"""
+        return self.heads[head](self._hidden(states, inputs))
+
+    def of_all_schemas(self, states: Tensor, inputs: Inputs) -> Tensor:
+        hidden = self._hidden(states, inputs)
+        logits = {index: head(hidden) for index, head in enumerate(self.heads)}
+        return logits_by_schema(logits, inputs["span_schema"], max(self.label_counts))
+
+    def _hidden(self, states: Tensor, inputs: Inputs) -> Tensor:
+        first, last, inside = self.projection(states).float().chunk(3, dim=1)
+        sums_before = functional.pad(inside.cumsum(0), (0, 0, 1, 0))  # [positions + 1, size]
+        table = torch.cat([first, last, sums_before, self.lengths.weight.float()])
+        starts, ends, count = inputs["span_starts"], inputs["span_ends"], len(states)
+        rows = [starts, count + ends - 1, 2 * count + ends, 2 * count + starts, 3 * count + inputs["span_lengths"]]
+        share, whole = 1 / (ends - starts), torch.ones_like(starts, dtype=table.dtype)
+        weights = torch.stack([whole, whole, share, -share, whole], dim=1)  # [spans, 5]
+        hidden = functional.embedding_bag(torch.stack(rows, dim=1), table, per_sample_weights=weights, mode="sum")
+        return hidden.relu_().to(self.projection.weight.dtype)  # [spans, size]

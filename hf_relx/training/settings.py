@@ -1,0 +1,93 @@
+"""A model's settings from the options of a run, and from those of the model that it starts from."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from hf_relx.data.errors import InputError
+from hf_relx.data.head import Head
+from hf_relx.data.options import declared_options
+from hf_relx.features.families import ENCODINGS
+from hf_relx.features.family_settings import FAMILY_SETTINGS, CnnSettings, FamilySettings, FcmSettings
+from hf_relx.features.settings import ModelSettings
+from hf_relx.hub.files import ModelSource
+from hf_relx.training.options import DEFAULT_MODEL, FINDER, TrainingOptions
+
+Settings = TypeVar("Settings", bound=FamilySettings | ModelSettings)
+
+
+def chosen_settings(options: TrainingOptions) -> ModelSettings:
+    """All that the options decide before any data is read. It has a finder, in case one is needed."""
+    given = options.model_options
+    if options.init_from:
+        base = ModelSource(options.init_from).settings()
+        if options.model not in (None, base.family):
+            raise InputError(f"model is {options.model}, but {options.init_from} is a {base.family} model")
+        start = replace(base, heads=[], adversary_weight=0.0, tagger=None, entity_type_map=None)
+    else:
+        start = ModelSettings(
+            members=[FAMILY_SETTINGS[family]() for family in _families(options.model or DEFAULT_MODEL)]
+        )
+    is_fixed, used = bool(options.init_from), set[str]()
+    settings = _with_options(start, given, [""], used, is_fixed=is_fixed)
+    settings.members = [
+        _with_options(member, given, ["", f"{member.family}."], used, is_fixed=is_fixed) for member in start.members
+    ]
+    finder = start.finder or CnnSettings()
+    settings.finder = _with_options(finder, given, [f"{FINDER}."], used, is_fixed=start.finder is not None)
+    if unused := sorted(given.keys() - used):
+        raise InputError(f"{settings.family} has no option {', '.join(unused)}")
+    if len({member.templates for member in settings.members if isinstance(member, FcmSettings)}) > 1:
+        raise InputError("the members of a sum read the same features, so their templates must be the same")
+    return settings
+
+
+def with_heads(chosen: ModelSettings, heads: list[Head], *, is_new: bool) -> ModelSettings:
+    """Settle what depends on the data. A model that is not new keeps its way of cutting words."""
+    settings = replace(chosen, heads=heads)
+    if not settings.finds_mentions or settings.can_share_pass:
+        settings.finder = None
+    for member in settings.members:
+        member.fit_to([head.schema for head in heads])
+    if settings.entity_tags != "gold":
+        for head in heads:
+            head.provenance.saw_untyped = True
+    if is_new:
+        encodings = [ENCODINGS[member.family](member, settings, {}) for member in settings.members]
+        # Only English has a tokenizer of spaCy's that is sure to work without the language's pipeline.
+        wants_spacy = [each.needs or (each.treebank_words and settings.language_code == "en") for each in encodings]
+        settings.words = "spacy" if any(wants_spacy) else "plain"
+    elif settings.shares_pass:
+        settings.words = "plain"
+    return settings
+
+
+def public_name(source: str) -> str:
+    """A saved model holds no local path."""
+    return Path(source).resolve().name if Path(source).exists() else source
+
+
+def _families(model: str) -> list[str]:
+    families = model.split("+")
+    if set(families) - set(FAMILY_SETTINGS) or len(set(families)) < len(families):
+        raise InputError(f"model cannot be {model!r}: choose from {', '.join(FAMILY_SETTINGS)}, or join several with +")
+    return families
+
+
+def _with_options(
+    settings: Settings, given: Mapping[str, object], prefixes: list[str], used: set[str], *, is_fixed: bool
+) -> Settings:
+    """A copy under the given options, of which a later prefix wins. Their names are added to `used`."""
+    changed = replace(settings)
+    for name, declared in declared_options(type(settings)).items():
+        for key in (prefix + name for prefix in prefixes):
+            if key not in given:
+                continue
+            used.add(key)
+            value, before = given[key], getattr(settings, name)
+            if not is_fixed or declared.metadata.get("adjustable"):
+                setattr(changed, name, value)
+            elif (public_name(value) if isinstance(value, str) else value) != before:
+                raise InputError(f"{key} cannot change: the model to start from has {before!r}")
+    return changed

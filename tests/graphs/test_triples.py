@@ -1,0 +1,86 @@
+import csv
+import io
+
+import pytest
+
+import hf_relx
+from hf_relx.data import triple_files
+from hf_relx.graphs.tables import read_table
+from hf_relx.graphs.triple_files import DELIMITED_TABLES, write_parquet
+from hf_relx.graphs.triples import COLUMNS, MAX_CONTEXT, OMISSION, Triple, triples_of
+from tests.graphs.records import awkward_records, fact, record
+
+STORY = "It rained. {Ida|PER} runs {Pike|ORG}. It is in {Oslo|}. Nobody came. {Bob|PER} left."
+
+
+def written(records, path):
+    if table := DELIMITED_TABLES.get(path.suffix):
+        path.write_bytes(table.header + table.rows(records[:1]) + table.rows(records[1:]))
+    else:
+        write_parquet(iter(records), path)
+    return path
+
+
+def test_a_triple_has_the_words_types_offsets_score_document_and_sentence():
+    (triple,) = triples_of(record(STORY, (0, "runs", 1, 0.4), (0, "runs", 1, 0.9), document=7))
+    assert triple == Triple("7", "Ida", "runs", "Pike", 0.9, "PER", "ORG", 11, 14, 20, 24, "Ida runs Pike.")
+
+
+def test_the_evidence_is_the_sentences_that_hold_the_mentions():
+    neighbours, apart = triples_of(record(STORY, (2, "has", 1), (0, "knows", 3)))
+    assert (neighbours.sentence, neighbours.head_type, neighbours.score) == ("Ida runs Pike. It is in Oslo.", "", None)
+    assert apart.sentence == f"Ida runs Pike.{OMISSION}Bob left."
+
+
+@pytest.mark.parametrize(
+    ("sentences", "evidence"), [([[0, 25]], "It rained. Ida runs Pike."), ([[0, 10], [12, 19]], "Ida runs Pike")]
+)
+def test_a_records_own_sentences_are_used_and_never_cut_a_mention(sentences, evidence):
+    assert triples_of(record(STORY, (0, "runs", 1), sentences=sentences))[0].sentence == evidence
+
+
+def test_an_endless_sentence_is_quoted_only_near_the_mentions():
+    filler = "and " * 5000
+    (triple,) = triples_of(record(f"{filler}{{Ida|PER}} {filler}{{Pike|ORG}} {filler}", (0, "runs", 1)))
+    assert len(triple.sentence) == 4 * MAX_CONTEXT + len(f"Ida{OMISSION}Pike")
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".parquet"])
+def test_a_table_reads_back_exactly(tmp_path, suffix, monkeypatch):
+    monkeypatch.setattr(triple_files, "ROWS_IN_GROUP", 3)
+    records = [*awkward_records(), record(STORY, (2, "has", 1)), record("Nothing."), fact("''-x\0", " @y", id="\t1")]
+    expected = [triple for item in records for triple in triples_of(item)]
+    assert list(read_table(written(records, tmp_path / f"triples{suffix}"))) == expected
+    assert list(read_table(written([], tmp_path / f"none{suffix}"))) == []
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+@pytest.mark.parametrize("text", ["=cmd()", "+1", "-2+3", "@SUM(A1)", " =1", "\t=1", "\r=1", "＝1"])
+def test_no_cell_is_a_formula(suffix, text):
+    table = DELIMITED_TABLES[suffix]
+    content = table.header + table.rows([fact(text, text, id=text, relation=text)])
+    assert content.startswith(b"\xef\xbb\xbf")
+    (row,) = csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""), delimiter=table.delimiter)
+    assert {row[name] for name in ("document", "head", "relation", "tail")} == {f"'{text}"}
+    assert row["sentence"].startswith("'")
+    assert (row["score"], row["head_start"]) == ("0.5", "0")
+
+
+def test_a_failure_leaves_no_parquet_file(tmp_path):
+    def records():
+        yield fact("Pike")
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_parquet(records(), tmp_path / "triples.parquet")
+    assert not list(tmp_path.iterdir())
+
+
+def test_to_triples_takes_a_record_an_iterator_or_a_path(tmp_path):
+    one = fact("Pike")
+    frame = hf_relx.to_triples(one)
+    assert frame.to_dict("records") == [triples_of(one)[0]._asdict()]
+    assert frame.equals(hf_relx.to_triples(iter([one])))
+    assert frame.equals(hf_relx.to_triples(str(written([one], tmp_path / "triples.csv"))))
+    empty = hf_relx.to_triples([fact("Pike", relation="no_relation")])
+    assert (len(empty), list(empty.columns), list(empty.dtypes)) == (0, COLUMNS, list(frame.dtypes))
