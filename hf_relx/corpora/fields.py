@@ -1,5 +1,6 @@
 """Take checked fields from another tool's JSON objects. A null field equals an absent one."""
 
+import re
 import reprlib
 from typing import TypeVar
 
@@ -10,11 +11,15 @@ Kind = TypeVar("Kind")
 # A record or a part of one as a reader builds it, before it is checked.
 Fields = dict[str, object]
 
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,9})(\.0)?")
 _KINDS = {dict: "an object", list: "a list", str: "a string", int: "an integer", bool: "true or false"}
 
 
 def optional(item: object, name: str, kind: type[Kind]) -> Kind | None:
     value = _fields_of(item, name).get(name)
+    # pandas writes a column of integers that has gaps as 12.0, and a spreadsheet's export as "12".
+    if kind is int and isinstance(value, float | str) and (whole := _WHOLE_NUMBER.fullmatch(str(value))):
+        value = int(whole[1])
     if value is None or type(value) is kind:
         return value
     raise Fault(f"'{name}' must be {_KINDS[kind]}, not {reprlib.repr(value)}")

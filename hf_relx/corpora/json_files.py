@@ -14,6 +14,7 @@ from hf_relx.data.normalize import MAX_NESTING
 Item = tuple[str, object]
 
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+_CODE_FENCE = re.compile(r"```\w*\s*")
 _DECODER = json.JSONDecoder()
 _CHUNK_CHARACTERS = 1_000_000
 # The decoder reports a number, an escape or a word such as "false" that is cut short at its start.
@@ -32,7 +33,7 @@ def parse_json(text: str) -> object:
 
 def json_items(path: Path, report: Report, parse_line: Callable[[str], object] = parse_json) -> Iterator[Item]:
     """The lines of a JSON Lines file, the items of a JSON list, or indented objects that follow one another."""
-    pieces = files.read_pieces(path)
+    pieces = _without_code_fences(files.read_pieces(path))
     first = next((piece for piece in pieces if not piece[1].isspace()), None)
     if first is None:
         return
@@ -55,6 +56,12 @@ def json_items(path: Path, report: Report, parse_line: Callable[[str], object] =
             yield place, parse_line(line)
         except Fault as fault:
             report.invalid(place, str(fault))
+
+
+def _without_code_fences(pieces: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """A language model often wraps its JSON in Markdown's fences."""
+    for number, piece in pieces:
+        yield number, "\n" if _CODE_FENCE.fullmatch(piece) else piece
 
 
 class _Stream:

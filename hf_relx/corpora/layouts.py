@@ -12,6 +12,7 @@ from hf_relx.corpora.literals import parse_json_or_literal
 from hf_relx.corpora.paths import partner, suffix_of
 from hf_relx.corpora.report import Fault, Report
 from hf_relx.data.errors import InputError
+from hf_relx.data.normalize import describe_fields
 
 FORMAT_OF_SUFFIX = {
     **dict.fromkeys([".csv", ".tsv", ".xlsx"], "csv"),
@@ -49,8 +50,7 @@ def likely_formats(path: Path, *, for_prediction: bool = False) -> list[str]:
     with suppress(Fault):
         opening = read_opening(path).lstrip()
         if opening.startswith(("{", "[")):
-            _, item = next(json_items(path, Report(), _parse_first_line), ("", None))
-            return _formats_of_item(item, for_prediction) if isinstance(item, dict) else []
+            return _formats_of_item(_first_item(path), for_prediction)
         if by_suffix := FORMAT_OF_SUFFIX.get(suffix) or _ALSO_TELLING.get(suffix):
             return [by_suffix, "semeval2010"] if _MARKED_SENTENCE.match(opening) else [by_suffix]
         if _MARKED_SENTENCE.match(opening):
@@ -65,7 +65,9 @@ def refuse_other_format(path: Path, format: str, *, for_prediction: bool = False
     refuse_unreadable_kind(path)
     likely = likely_formats(path, for_prediction=for_prediction)
     if likely and format not in likely:
-        raise Fault(f"this looks like `{likely[0]}:`, not `{format}:`; give the corpus as {likely[0]}:PATH")
+        item = _first_item(path)
+        evidence = f" ({describe_fields(item)})" if item else ""
+        raise Fault(f"this looks like `{likely[0]}:`, not `{format}:`{evidence}; give the corpus as {likely[0]}:PATH")
 
 
 def refuse_unreadable_kind(path: Path) -> None:
@@ -86,11 +88,13 @@ def advice_on_format(files: Iterable[Path]) -> str:
     return "Name another format as FORMAT:PATH"
 
 
-def _parse_first_line(line: str) -> object:
-    try:
-        return parse_json_or_literal(line)
-    except InputError:
-        return None
+def _first_item(path: Path) -> Fields:
+    """Empty if the file does not begin with a JSON object."""
+    with suppress(InputError):
+        _, item = next(json_items(path, Report(), parse_json_or_literal), ("", None))
+        if isinstance(item, dict):
+            return item
+    return {}
 
 
 def _formats_of_item(item: Fields, for_prediction: bool) -> list[str]:

@@ -1,11 +1,11 @@
 """Find a string in a text."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 import regex
 
-from hf_relx.corpora.offsets import composed
 from hf_relx.data.record import Span
 
 # In these scripts words have no spaces between them, or take particles without one.
@@ -26,5 +26,6 @@ def is_whole_word(text: str, span: Span) -> bool:
 
 def loose_occurrences(text: str, mention: str) -> Iterator[Span]:
     """Where the mention stands with other case, spacing or composition of accents."""
-    forms = {r"\s+".join(map(re.escape, form.split())) for form in (mention, composed(mention))}
+    accented = (unicodedata.normalize("NFC", mention), unicodedata.normalize("NFD", mention))
+    forms = {r"\s+".join(map(re.escape, form.split())) for form in accented}
     return (match.span() for match in re.finditer("|".join(sorted(forms)), text, re.IGNORECASE))

@@ -11,6 +11,9 @@ from hf_relx.corpora.fields import Fields
 from hf_relx.corpora.report import Fault
 from hf_relx.data.record import MAX_MENTIONS, MAX_PAIRS, Entity, Relation, distinct_relations
 
+# Each relation costs as much as its rarer entity has mentions.
+MAX_COMPARED = 200_000
+
 
 class _Mention(NamedTuple):
     start: int
@@ -38,6 +41,7 @@ class Placement:
         self._numbers: dict[tuple[int, int], int] = {}
         self._mentions: dict[Hashable, list[_Mention]] = {}
         self._relations: list[Relation] = []
+        self._compared = 0
 
     def add_entity(self, name: Hashable, mentions: Iterable[tuple[Entity, int]]) -> None:
         """Each mention comes with the number of its sentence. A span that is given again is the same mention."""
@@ -54,7 +58,11 @@ class Placement:
 
     def relate(self, head: Hashable, tail: Hashable, relation_type: str) -> bool:
         """False if the entities have no two mentions to put the relation on."""
-        pairs = _chosen_pairs(self._mentions[head], self._mentions[tail])
+        heads, tails = self._mentions[head], self._mentions[tail]
+        self._compared += min(len(heads), len(tails))
+        if self._compared > MAX_COMPARED:
+            raise Fault(f"placing its relations would pass the limit of {MAX_COMPARED:,} mentions compared; split it")
+        pairs = _chosen_pairs(heads, tails)
         self._relations += [{"head": a.number, "tail": b.number, "type": relation_type} for a, b in pairs]
         if len(self._relations) > MAX_PAIRS:
             raise Fault(f"it has more than the limit of {MAX_PAIRS:,} relations between mentions; split it")

@@ -20,8 +20,6 @@ _AMBIGUOUS = {
 # The sign of "-1" and the gap in "1 2" are not spacing.
 _SPACING = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])|(?<=[^\W\d_])[\s_]+(?=\d)|(?<=\d)[\s_]+(?=[^\W\d_])")
 
-NEGATIVE_LABELS = ["no_relation", "unrelated", "NA", "none"]
-
 
 def label_key(label: str) -> str:
     """A label without its letter case, spaces, brackets and word separators, so that N/A, n.a. and NA are one."""
@@ -50,7 +48,7 @@ def means_no_relation(label: str, declared: Collection[str] | None = None) -> bo
     return _means_no_relation(label, None if declared is None else tuple(declared))
 
 
-def without_negative_labels(record: Record, declared: Collection[str] | None = None) -> Record:
+def without_negative_labels(record: Record, declared: Collection[str] | None) -> Record:
     """The record without the relations that mean none. If it has `pairs`, their pairs stay judged.
 
     The given record is not changed, and is itself returned if it has no such relation.

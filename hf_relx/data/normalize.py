@@ -81,9 +81,13 @@ def generated_id(number: int) -> str:
 
 def missing_field(name: str, fields: Mapping[str, object]) -> str:
     """The cause to give when an object lacks a field. It lists those that the object has."""
+    return f"'{name}' is missing; {describe_fields(fields)}"
+
+
+def describe_fields(fields: Mapping[str, object]) -> str:
     names = sorted(str(key)[:40] for key, value in fields.items() if value is not None)
     listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
-    return f"'{name}' is missing; its fields are {listed}" if names else f"'{name}' is missing; it has no fields"
+    return f"its fields are {listed}" if names else "it has no fields"
 
 
 def quote_mismatch(quoted: str, found: str, start: int, end: int) -> str:

@@ -2,8 +2,9 @@
 
 import pytest
 
+from hf_relx.corpora import placement
 from hf_relx.data.errors import InputError
-from tests.corpora.samples import WORDS, docred_item, mentions, read, triples, write_jsonl
+from tests.corpora.samples import WORDS, docred_item, mentions, read, triples, write, write_jsonl
 
 
 def placed(folder, text, *given):
@@ -48,6 +49,11 @@ def test_objects_types_numbers_and_scripts_without_spaces(tmp_path):
     assert [entity.get("type") for entity in item["entities"]] == ["PER", None, None]
 
 
+def test_a_language_models_answer_with_its_fence_and_composed_accents(tmp_path):
+    answer = '```json\n[{"text": "Zoe\u0308 met Bo.",\n "triples": [["Zoë", "met", "Bo"]]}]\n```\n'
+    assert triples(read(f"triples:{write(tmp_path / 'a.json', answer)}")[0]) == [("Zoe\u0308", "met", "Bo")]
+
+
 def test_what_cannot_be_placed_is_counted_unless_it_is_most_of_the_file(tmp_path, caplog):
     item = placed(tmp_path, "Ann met Bo.", ["Ann", "met", "Bo"], ["Ann", "met", "Cy"], ["Bo", "is", "Bo"])
     assert triples(item) == [("Ann", "met", "Bo")] and "left out 2 triples" in caplog.text
@@ -67,6 +73,12 @@ def test_what_cannot_be_placed_is_counted_unless_it_is_most_of_the_file(tmp_path
 def test_a_faulty_triple_is_named(tmp_path, given, message):
     with pytest.raises(InputError, match=f"a.jsonl, line 1.*{message}"):
         placed(tmp_path, "Ann met Bo.", *given)
+
+
+def test_a_text_that_would_take_minutes_to_place_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(placement, "MAX_COMPARED", 50)
+    with pytest.raises(InputError, match="limit of 50 mentions compared"):
+        placed(tmp_path, "a b " * 20, *(["a", f"r{n}", "b"] for n in range(3)))
 
 
 def test_docred_positions_count_within_a_sentence_and_mentions_know_their_entity(tmp_path):

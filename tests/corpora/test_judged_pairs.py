@@ -28,6 +28,12 @@ def test_a_tacred_item_is_one_judged_pair_with_inclusive_ends(tmp_path):
     assert (mentions(unrelated), unrelated["relations"], unrelated["pairs"]) == (["Ida Voss", "runs"], [], [[0, 1]])
 
 
+def test_offsets_may_be_written_as_pandas_and_spreadsheets_write_them(tmp_path):
+    assert triples(tacred(tmp_path, tacred_item(subject=(0.0, 1.0), target=("3", "5")))[0]) == [FORWARD]
+    with pytest.raises(InputError, match=r"'subj_end' must be an integer, not 1\.5"):
+        tacred(tmp_path, tacred_item(subject=(0, 1.5)))
+
+
 def test_items_that_label_one_pair_differently_do_not_deny_each_other(tmp_path):
     reverse = {"subject": (3, 5), "target": (0, 1)}
     items = [tacred_item(relation="NA", **reverse), tacred_item(), tacred_item(relation="led_by", **reverse)]

@@ -40,7 +40,9 @@ class _Triple(NamedTuple):
 
 def open_source(path: Path, options: Options) -> Source:
     source = json_source(path, "triples", _read)
-    source.protocol.append("triples are put on the nearest occurrences of their head and tail")
+    source.protocol.append(
+        "triples are put on the nearest occurrences of their head and tail, or left out if there are none"
+    )
     return source
 
 
