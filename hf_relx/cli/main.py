@@ -20,6 +20,7 @@ COMMANDS = {
     "experiment": "train a recipe's variants over several seeds and tabulate them",
     "predict": "find relations and write them as JSON Lines",
     "graph": "merge predictions into a graph: GraphML, Turtle, Neo4j or an HTML page",
+    "serve": "answer HTTP requests, with a page for trying the model",
     "evaluate": "score a model on a corpus",
     "score": "score a file of predictions against gold records",
     "compare": "compare two files of predictions",
