@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from datasets import load_dataset
-from hf_relx.models.schema import Schema
+from hf_relx.data.schema import Schema
 
 from hf_relx.corpora.corpus import open_corpus
 from hf_relx.corpora.ldc.ace2005 import Ace2005

@@ -1,5 +1,5 @@
 import pytest
-from hf_relx.models.schema import Schema
+from hf_relx.data.schema import Schema
 
 from hf_relx.corpora.corpus import open_corpus
 from hf_relx.corpora.ldc.ere import Ere
