@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from hf_relx.cli.corpus_arguments import reader_options
-from hf_relx.cli.model_arguments import add_model_arguments, extraction_options
+from hf_relx.cli.model_arguments import add_corpus_run_arguments, add_model_arguments, extraction_options
 from hf_relx.cli.score_tables import print_scores
 from hf_relx.data.processes import is_main_process, use_one_thread
 from hf_relx.prediction.evaluate import evaluate
@@ -13,6 +13,7 @@ from hf_relx.prediction.evaluate import evaluate
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
+    add_corpus_run_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="also write a page of plots and errors")
 

@@ -1,4 +1,4 @@
-"""The arguments that `predict` and `evaluate` share."""
+"""The arguments that `predict`, `evaluate` and `serve` share."""
 
 import argparse
 
@@ -12,8 +12,6 @@ _MOST_WORKERS = 8
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model folder or Hub id")
-    add_corpus(parser)
-    parser.add_argument("--split", help="default: the only split, else the test splits")
     parser.add_argument("--schema", help="which head to use, if the model has several")
     parser.add_argument(
         "--threshold", type=float, help="keep relations that score at least this (default: what training fitted)"
@@ -36,6 +34,12 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         default="no",
         help="half precision speeds up a transformer and moves its scores a little",
     )
+
+
+def add_corpus_run_arguments(parser: argparse.ArgumentParser) -> None:
+    """For the commands that run the model over a corpus."""
+    add_corpus(parser)
+    parser.add_argument("--split", help="default: the only split, else the test splits")
     parser.add_argument(
         "--num_workers",
         type=int,

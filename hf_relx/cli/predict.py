@@ -5,7 +5,7 @@ import gc
 from pathlib import Path
 
 from hf_relx.cli.corpus_arguments import reader_options
-from hf_relx.cli.model_arguments import add_model_arguments, extraction_options
+from hf_relx.cli.model_arguments import add_corpus_run_arguments, add_model_arguments, extraction_options
 from hf_relx.data.processes import use_one_thread
 from hf_relx.prediction.predict import predict_corpus
 from hf_relx.prediction.workers import ModelChoice, Workers
@@ -13,7 +13,14 @@ from hf_relx.prediction.workers import ModelChoice, Workers
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
-    parser.add_argument("--output", type=Path, required=True, metavar="FILE.jsonl", help="or - for standard output")
+    add_corpus_run_arguments(parser)
+    parser.add_argument(
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="triples if it ends in .csv, .tsv or .parquet, else JSON Lines; - is JSON Lines on standard output "
+        "(default: print a table)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -5,9 +5,8 @@ import io
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from hf_relx.data.atomic import replacing
 from hf_relx.data.record import Record
@@ -54,17 +53,36 @@ DELIMITED_TABLES = {
 TABLE_SUFFIXES = (*DELIMITED_TABLES, PARQUET_SUFFIX)
 
 
-def write_parquet(records: Iterable[Record], path: Path) -> int:
-    """Stream the records' triples into a file, which appears only when it is whole. Returns their number."""
+def arrow_header() -> bytes:
+    """Parquet cannot be appended to, so it starts as an Arrow stream: this, then `arrow_rows` of each chunk."""
+    return arrow_schema().serialize().to_pybytes()
+
+
+def arrow_rows(records: Iterable[Record]) -> bytes:
+    table = arrow_table([triple for record in records for triple in triples_of(record)])
+    return b"".join(batch.serialize() for batch in table.to_batches())
+
+
+def arrow_to_parquet(stream: BinaryIO, path: Path) -> None:
+    """The file appears only when it is whole."""
+    import pyarrow.ipc
     import pyarrow.parquet
 
-    triples = (triple for record in records for triple in triples_of(record))
-    written = 0
     with replacing(path) as scratch, pyarrow.parquet.ParquetWriter(scratch, arrow_schema()) as writer:
-        while group := list(islice(triples, ROWS_IN_GROUP)):
-            writer.write_table(arrow_table(group))
-            written += len(group)
-    return written
+        group, rows = [], 0
+        for batch in pyarrow.ipc.open_stream(stream):
+            group.append(batch)
+            rows += len(batch)
+            if rows >= ROWS_IN_GROUP:
+                writer.write_table(pyarrow.Table.from_batches(group))
+                group, rows = [], 0
+        if group:
+            writer.write_table(pyarrow.Table.from_batches(group))
+
+
+def write_parquet(records: Iterable[Record], path: Path) -> None:
+    """All three steps at once, for records whose triples fit in memory."""
+    arrow_to_parquet(io.BytesIO(arrow_header() + arrow_rows(records)), path)
 
 
 def arrow_table(triples: list[Triple]) -> "pyarrow.Table":

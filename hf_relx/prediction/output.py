@@ -1,5 +1,7 @@
 """Where predictions are written: a file that a killed run can go on with, or a stream."""
 
+import hashlib
+import marshal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,11 +9,11 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from hf_relx.corpora.formats.jsonl import dump_record
 from hf_relx.data.atomic import exclusive, is_stream, put_in_place
 from hf_relx.data.digest import digest
 from hf_relx.data.errors import InputError
 from hf_relx.data.record import Record
+from hf_relx.prediction.output_formats import OutputFormat
 
 Chunk = list[Record]
 
@@ -21,8 +23,9 @@ STANDARD_OUTPUT = "-"
 class StreamOutput:
     """Standard output, a device or a pipe. What was written cannot be read back, so every run starts afresh."""
 
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO, header: bytes) -> None:
         self._stream = stream
+        self.append("", header)
 
     def skip_finished(self, chunks: Iterator[Chunk]) -> tuple[int, Iterator[Chunk]]:
         return 0, chunks
@@ -30,20 +33,20 @@ class StreamOutput:
     def key_of(self, chunk: Chunk) -> str:
         return ""
 
-    def append(self, key: str, predictions: Chunk) -> None:
-        self._stream.write(_encoded(predictions))
+    def append(self, key: str, content: bytes) -> None:
+        self._stream.write(content)
         self._stream.flush()
 
 
 class ResumableOutput:
     """A file that grows out of sight, so that a good file is never half replaced.
 
-    `.NAME.partial` holds the lines so far; `.NAME.progress` holds each finished chunk's digest and end.
+    `.NAME.partial` holds the output so far; `.NAME.progress` holds each finished chunk's digest and end.
     """
 
-    def __init__(self, path: Path, settings: str) -> None:
+    def __init__(self, path: Path, output_format: OutputFormat, settings: str) -> None:
         """`settings` is a digest of all that decides a prediction, apart from its record."""
-        self.path, self.settings = path, settings
+        self.path, self._format, self.settings = path, output_format, settings
         self._partial, self._progress = _beside(path, "partial"), _beside(path, "progress")
 
     @contextmanager
@@ -54,9 +57,10 @@ class ResumableOutput:
             self._progress.touch()
             try:
                 yield self
-                put_in_place(self._partial, self.path)
+                with self._naming_the_remedy():
+                    self._finish()
             finally:
-                if not self._partial.exists() or not self._partial.stat().st_size:
+                if not self._partial.exists() or not self._progress.stat().st_size:
                     self._partial.unlink(missing_ok=True)
                     self._progress.unlink()
 
@@ -76,40 +80,59 @@ class ResumableOutput:
         self._progress.write_text("".join(f"{line}\n" for line in kept), encoding="ascii")
         with self._partial.open("r+b") as partial:
             partial.truncate(kept_size)
+            if not kept:
+                partial.write(self._format.header)
         return len(kept), chunks
 
     def key_of(self, chunk: Chunk) -> str:
-        return digest([self.settings, chunk])
-
-    def append(self, key: str, predictions: Chunk) -> None:
+        # The main process does this for every worker, and marshal takes a third of JSON's time.
+        # Version 2 is the last whose bytes depend on the values alone.
         try:
+            records = hashlib.sha256(marshal.dumps(chunk, 2)).hexdigest()
+        except ValueError:  # a field that it cannot write, such as a date from Parquet
+            records = digest(chunk)
+        return digest([self.settings, self._format.name, records])
+
+    def append(self, key: str, content: bytes) -> None:
+        with self._naming_the_remedy():
             with self._partial.open("ab") as partial:
-                partial.write(_encoded(predictions))
+                partial.write(content)
                 end = partial.tell()
             with self._progress.open("a", encoding="ascii") as progress:
                 progress.write(f"{key} {end}\n")
+
+    def _finish(self) -> None:
+        if not self._format.rewrite:
+            put_in_place(self._partial, self.path)
+            return
+        with self._partial.open("rb") as partial:
+            self._format.rewrite(partial, self.path)
+        self._partial.unlink()
+
+    @contextmanager
+    def _naming_the_remedy(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             remedy = "The same command goes on from here once that is mended"
             raise InputError(f"cannot write {self.path}: {error.strerror}. {remedy}") from None
 
 
 @contextmanager
-def open_output(path: Path, settings: str) -> Iterator[StreamOutput | ResumableOutput]:
+def open_output(path: Path, output_format: OutputFormat, settings: str) -> Iterator[StreamOutput | ResumableOutput]:
     if str(path) == STANDARD_OUTPUT:
-        yield StreamOutput(sys.stdout.buffer)
+        yield StreamOutput(sys.stdout.buffer, output_format.header)
     elif path.is_dir():
         raise InputError(f"{path} is a folder; --output takes the file to write")
     elif is_stream(path):
+        if output_format.rewrite:
+            raise InputError(f"{path} is a pipe or a device, and {output_format.name} can only be written to a file")
         with path.open("wb") as stream:
-            yield StreamOutput(stream)
+            yield StreamOutput(stream, output_format.header)
     else:
-        with ResumableOutput(path.resolve(), settings).writing() as output:
+        with ResumableOutput(path.resolve(), output_format, settings).writing() as output:
             yield output
 
 
 def _beside(path: Path, suffix: str) -> Path:
     return path.with_name(f".{path.name}.{suffix}")
-
-
-def _encoded(predictions: Chunk) -> bytes:
-    return "".join(map(dump_record, predictions)).encode()

@@ -6,11 +6,12 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from typing import TypeVar
 
 from hf_relx.data.errors import InputError
 from hf_relx.data.processes import launched_processes, use_one_thread
@@ -20,6 +21,7 @@ from hf_relx.inference.extractor import ExtractionOptions
 from hf_relx.prediction.extractor import Extractor, Precision
 
 Chunk = list[Record]
+Result = TypeVar("Result")
 
 # What a worker process predicts with.
 _extraction: Extraction | None = None
@@ -53,13 +55,17 @@ class Workers:
 
     def predict(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
         """Only a few chunks are read ahead, so memory stays flat. Under a launch, every process must call this."""
+        return self.predict_and_convert(chunks, list)
+
+    def predict_and_convert(self, chunks: Iterable[Chunk], convert: Callable[[Chunk], Result]) -> Iterator[Result]:
+        """As `predict`, but the process that predicted a chunk also converts it. `convert` must be picklable."""
         chunks = iter(chunks)
         if self._accelerator:
-            return self._across_processes(chunks, self._accelerator.process_index)
+            return self._across_processes(chunks, convert, self._accelerator.process_index)
         first = list(islice(chunks, self.count))
         if len(first) < 2:
-            return map(self.extraction, chain(first, chunks))
-        return self._across_cores(chain(first, chunks), len(first))
+            return map(convert, map(self.extraction, chain(first, chunks)))
+        return self._across_cores(chain(first, chunks), convert, len(first))
 
     def from_main_process(self, value: int) -> int:
         """The main process's value, in every process of a launch."""
@@ -69,12 +75,15 @@ class Workers:
 
         return broadcast_object_list([value])[0]
 
-    def _across_processes(self, chunks: Iterator[Chunk], rank: int) -> Iterator[Chunk]:
+    def _across_processes(
+        self, chunks: Iterator[Chunk], convert: Callable[[Chunk], Result], rank: int
+    ) -> Iterator[Result]:
         from accelerate.utils import gather_object
 
         while round_of_chunks := list(islice(chunks, launched_processes())):
+            mine: list[Result | InputError]
             try:
-                mine: list[Chunk | InputError] = [self.extraction(chunk) for chunk in round_of_chunks[rank : rank + 1]]
+                mine = [convert(self.extraction(chunk)) for chunk in round_of_chunks[rank : rank + 1]]
             except InputError as error:
                 mine = [error]
             for result in gather_object(mine):
@@ -82,15 +91,17 @@ class Workers:
                     raise result
                 yield result
 
-    def _across_cores(self, chunks: Iterator[Chunk], count: int) -> Iterator[Chunk]:
+    def _across_cores(
+        self, chunks: Iterator[Chunk], convert: Callable[[Chunk], Result], count: int
+    ) -> Iterator[Result]:
         # A forked worker shares the loaded model; elsewhere forking is unsafe and each loads its own.
         forks = sys.platform == "linux"
         context = multiprocessing.get_context("fork" if forks else "spawn")
         pool = ProcessPoolExecutor(count, context, _start_worker, (self.extraction if forks else self.choice,))
-        pending: deque[Future[Chunk]] = deque()
+        pending: deque[Future[Result]] = deque()
         try:
             for chunk in chunks:
-                pending.append(pool.submit(_predict, chunk))
+                pending.append(pool.submit(_predict, chunk, convert))
                 if len(pending) > 2 * count:
                     yield pending.popleft().result()
             while pending:
@@ -120,6 +131,6 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _predict(chunk: Chunk) -> Chunk:
+def _predict(chunk: Chunk, convert: Callable[[Chunk], Result]) -> Result:
     assert _extraction is not None
-    return _extraction(chunk)
+    return convert(_extraction(chunk))

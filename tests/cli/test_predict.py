@@ -1,11 +1,13 @@
 """`predict` and `evaluate`."""
 
+import datetime
 import json
 import os
 import shutil
 import sys
 import time
 
+import pandas
 import psutil
 import pytest
 from transformers import pipeline
@@ -210,3 +212,70 @@ def test_the_threshold_moves_either_way(trained, command, parts, tmp_path):
     assert len(every) == 42 > len(usual) > 10 and every[-len(usual) :] == usual
     assert scores("--threshold", usual[5]) == [score for score in usual if score >= usual[5]]
     assert "from 0 to 1" in command("evaluate", trained("cnn"), parts / "news", "--threshold", 2)[2]
+
+
+@pytest.mark.parametrize(("name", "workers"), [("out.csv", 2), ("out.TSV", 1), ("out.parquet", 2)])
+def test_a_table_holds_the_triples_and_is_resumed_after_a_corrected_error(name, workers, trained, command, tmp_path):
+    # Long records, so that a few make several chunks.
+    rows = [row | {"text": row["text"] + " " * 10_000} for row in toy.records(42, 3)]
+    path, output = toy.write_jsonl(tmp_path / "in.jsonl", [*rows, {"text": 5}]), tmp_path / name
+    arguments = ("predict", trained("cnn"), path, "--num_workers", workers, "--output")
+    assert command(*arguments, output)[0] == 1 and not output.exists()
+    with (tmp_path / f".{name}.partial").open("ab") as partial:
+        partial.write(b"cut off")
+
+    toy.write_jsonl(path, rows)
+    assert "Resuming" in command(*arguments, output)[2]
+    command(*arguments, tmp_path / "out.jsonl")
+    expected = hf_relx.to_triples(tmp_path / "out.jsonl")
+    assert len(expected) > 10 and hf_relx.to_triples(output).equals(expected)
+    assert {path.name for path in tmp_path.iterdir()} == {"in.jsonl", "out.jsonl", name}
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_no_relations_give_a_table_with_no_rows_and_an_early_error_leaves_nothing(name, trained, command, tmp_path):
+    path = toy.write_jsonl(tmp_path / "in.jsonl", [{"text": 5}])
+    assert command("predict", trained("cnn"), path, "--output", tmp_path / name)[0] == 1
+    assert list(tmp_path.iterdir()) == [path]
+    toy.write_jsonl(path, [{"text": "Nothing.", "entities": []}])
+    command("predict", trained("cnn"), path, "--output", tmp_path / name)
+    assert (pandas.read_csv if name == "out.csv" else pandas.read_parquet)(tmp_path / name).shape == (0, 12)
+
+
+def test_a_pipe_takes_csv_but_not_parquet(trained, parts, command, tmp_path):
+    arguments = ("predict", trained("cnn"), parts / "news", "--output")
+    os.mkfifo(tmp_path / "pipe.csv")
+    os.mkfifo(tmp_path / "pipe.parquet")
+    reader = start("cat", tmp_path / "pipe.csv")
+    command(*arguments, tmp_path / "pipe.csv")
+    command(*arguments, tmp_path / "file.csv")
+    assert finish(reader) == (tmp_path / "file.csv").read_text()
+    assert "only be written to a file" in command(*arguments, tmp_path / "pipe.parquet")[2]
+
+
+def test_with_no_output_a_table_is_printed(trained, command, tmp_path):
+    path = toy.write_jsonl(tmp_path / "in.jsonl", [toy.record(("Mei", "PER"), " runs ", ("Norvik", "ORG"), " today.")])
+    status, output, errors = command("predict", trained("cnn"), path)
+    header, row = (line.split() for line in output.splitlines())
+    assert (status, errors, header) == (0, "", ["head", "relation", "tail", "score", "document"])
+    assert row[:5] == ["Mei", "(PER)", "leads", "Norvik", "(ORG)"] and 0 < float(row[5]) <= 1
+
+
+def test_records_with_dates_can_be_predicted(trained, command, tmp_path):
+    pandas.DataFrame({"text": ["Mei"], "day": [datetime.date(2020, 1, 2)]}).to_parquet(tmp_path / "in.parquet")
+    command("predict", trained("cnn"), tmp_path / "in.parquet", "--output", tmp_path / "out")
+    assert toy.read_jsonl(tmp_path / "out")[0]["day"] == "2020-01-02"
+
+
+def test_writing_text_formats_imports_no_heavy_library():
+    code = """
+import pathlib, sys
+import hf_relx.cli.predict
+from hf_relx.data.schema import Schema
+from hf_relx.prediction.output_formats import format_for
+from tests import toy
+for output in (None, *map(pathlib.Path, ("a.jsonl", "a.csv", "a.tsv"))):
+    assert format_for(output, Schema("news", ["leads"])).encode(toy.records(3))
+print(sorted({"pandas", "pyarrow", "networkx", "rich"} & set(sys.modules)))
+"""
+    assert finish(start(sys.executable, "-c", code)) == "[]\n"

@@ -4,7 +4,7 @@ import io
 import pytest
 
 import hf_relx
-from hf_relx.data import triple_files
+from hf_relx.graphs import triple_files
 from hf_relx.graphs.tables import read_table
 from hf_relx.graphs.triple_files import DELIMITED_TABLES, write_parquet
 from hf_relx.graphs.triples import COLUMNS, MAX_CONTEXT, OMISSION, Triple, triples_of
