@@ -1,0 +1,79 @@
+"""Refuse a request that is too large, or one too many, before it costs memory or time."""
+
+import asyncio
+
+from fastapi import Request, Response
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from hf_relx.serving.limits import Limits
+from hf_relx.serving.refusal import refusal
+
+
+class Admission:
+    """Middleware for POST requests. The others cost next to nothing, and a busy server is still a healthy one."""
+
+    def __init__(self, app: ASGIApp, limits: Limits) -> None:
+        self._app, self._limits = app, limits
+        self._requests = self._held_bytes = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["method"] != "POST":
+            await self._app(scope, receive, send)
+            return
+        request = Request(scope, receive)
+        if refused := self._check_headers(request):
+            await refused(scope, receive, send)
+            return
+        body = bytearray()
+        self._requests += 1
+        try:
+            refused = await self._read(request, body)
+            await (refused or self._app)(scope, _replaying(bytes(body), receive), send)
+        except ClientDisconnect:
+            pass
+        finally:
+            self._requests -= 1
+            self._held_bytes -= len(body)
+
+    def _check_headers(self, request: Request) -> Response | None:
+        # A browser sends this type to another site only with that site's consent, which is never given here.
+        if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+            return refusal(415, "send JSON, with the header 'Content-Type: application/json'")
+        if self._requests >= self._limits.requests:
+            return _busy()
+        declared = int(request.headers.get("content-length", 0))
+        return self._check_size(declared, self._held_bytes + declared)
+
+    async def _read(self, request: Request, body: bytearray) -> Response | None:
+        """A chunked body declares no size, so it is measured as it comes."""
+        try:
+            async with asyncio.timeout(self._limits.upload_seconds):
+                async for piece in request.stream():
+                    if refused := self._check_size(len(body) + len(piece), self._held_bytes + len(piece)):
+                        return refused
+                    body += piece
+                    self._held_bytes += len(piece)
+        except TimeoutError:
+            cause = f"the body did not arrive within {self._limits.upload_seconds:g} seconds"
+            return refusal(408, cause, {"Connection": "close"})
+        return None
+
+    def _check_size(self, body_bytes: int, held_bytes: int) -> Response | None:
+        if body_bytes > self._limits.body_bytes:
+            return refusal(413, f"the body is over the limit of {self._limits.body_bytes:,} bytes; send less at a time")
+        return _busy() if held_bytes > self._limits.held_bytes else None
+
+
+def _busy() -> Response:
+    return refusal(503, "the server is busy; try again shortly", {"Retry-After": "1"})
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    """Give the application the body that was read, and then the connection's own events."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

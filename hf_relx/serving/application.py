@@ -1,0 +1,114 @@
+"""The HTTP application: its routes, and how errors become responses."""
+
+import reprlib
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from pydantic_core import to_json
+from starlette.requests import ClientDisconnect
+
+from hf_relx.data.errors import InputError
+from hf_relx.data.normalize import normalize_records
+from hf_relx.data.record import Record, without_mentions
+from hf_relx.inference.batching import in_chunks
+from hf_relx.prediction.extractor import Extractor
+from hf_relx.serving.access import Access
+from hf_relx.serving.admission import Admission
+from hf_relx.serving.batcher import Batcher
+from hf_relx.serving.limits import Limits
+from hf_relx.serving.messages import ExtractRequest, ModelDescription, Prediction, Refusal
+from hf_relx.serving.model import describe
+from hf_relx.serving.page import page_response
+from hf_relx.serving.refusal import refusal
+
+_FIELDS = "inputs, threshold, min_precision and schema"
+
+
+def create_application(
+    extractor: Extractor, *, token: str | None = None, limits: Limits | None = None, replace_mentions: bool = False
+) -> FastAPI:
+    """With no `token`, it answers only under a loopback name. `replace_mentions` drops those that records come with."""
+    limits = limits or Limits()
+    batcher, description = Batcher(extractor), describe(extractor)
+    # FastAPI's pages of documentation load their scripts from a CDN.
+    application = FastAPI(title="hf-relx", version=version("hf_relx"), docs_url=None, redoc_url=None)
+    application.add_middleware(Admission, limits=limits)
+    application.add_middleware(Access, token=token)  # added last, so it runs first
+    # This only tells OpenAPI of the token. `Access` checks it.
+    secured = [Depends(HTTPBearer(auto_error=False))] if token else []
+
+    @application.post(
+        "/extract",
+        response_model=Prediction | list[Prediction],
+        responses={"4XX": {"model": Refusal}, 503: {"model": Refusal}},
+        dependencies=secured,
+    )
+    async def extract(body: ExtractRequest, request: Request) -> Response:
+        """Find mentions and relations. A string or a record gives a record, and a list gives a list."""
+        _check_schema(body.schema_name, description)
+        records = _records_of(body.inputs, limits)
+        predictions: list[Record] = []
+        # A chunk at a time, so that other requests get their turn during a large one.
+        for chunk in in_chunks(map(without_mentions, records) if replace_mentions else records):
+            if predictions and await request.is_disconnected():
+                raise ClientDisconnect
+            predictions += await batcher.predict(chunk, body.options())
+        answer = predictions if isinstance(body.inputs, list) else predictions[0]
+        return Response(to_json(answer, inf_nan_mode="null"), media_type="application/json")
+
+    @application.get("/schema", dependencies=secured)
+    async def schema() -> ModelDescription:
+        """The relation types and entity types of each of the model's heads."""
+        return description
+
+    @application.get("/health")
+    async def health() -> dict[str, str]:
+        """Answers once the model is loaded, however busy it is."""
+        return {"status": "ok"}
+
+    @application.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return page_response()
+
+    @application.exception_handler(InputError)
+    async def bad_input(_: Request, error: InputError) -> Response:
+        return refusal(422, str(error))
+
+    @application.exception_handler(RequestValidationError)
+    async def bad_request(_: Request, error: RequestValidationError) -> Response:
+        return refusal(422, _cause_of(error))
+
+    @application.exception_handler(Exception)
+    async def failure(_: Request, error: Exception) -> Response:
+        # uvicorn logs the error, and then closes the connection.
+        return refusal(500, "the server failed on this request; its log has the cause", {"Connection": "close"})
+
+    return application
+
+
+def _check_schema(name: str | None, description: ModelDescription) -> None:
+    names = [schema.name for schema in description.schemas]
+    if (description.default if name is None else name) not in names:
+        problem = "has several schemas" if name is None else f"has no schema {reprlib.repr(name)}"
+        raise InputError(f"the model {problem}; set 'schema' to one of: {', '.join(names)}")
+
+
+def _records_of(inputs: object, limits: Limits) -> list[Record]:
+    items = inputs if isinstance(inputs, list) else [inputs]
+    if len(items) > limits.inputs:
+        raise InputError(f"there are {len(items):,} inputs and the limit is {limits.inputs:,}; send fewer at a time")
+    return list(normalize_records(items, source="inputs", needs_entities=False))
+
+
+def _cause_of(error: RequestValidationError) -> str:
+    fault = error.errors()[0]
+    field = fault["loc"][-1]
+    if fault["type"] == "json_invalid":
+        return f"the body is not JSON: {fault['ctx']['error']} at character {field}"
+    if fault["type"] == "extra_forbidden":
+        return f"a request cannot set {reprlib.repr(field)}; its fields are {_FIELDS}"
+    if field == "body":
+        return 'the body must be a JSON object such as {"inputs": "Some text."}'
+    return f"{field!r}: {fault['msg']}"
