@@ -7,7 +7,7 @@ from hf_relx.data.record import Record
 from hf_relx.graphs.triples import Triple, triples_of
 
 _TITLES = ("head", "relation", "tail", "score", "document")
-_MENTION_WIDTH = 24
+_MENTION_WIDTH = 32
 
 
 class PrintedTable:

@@ -39,7 +39,8 @@ def test_pasted_text_gets_its_mentions_and_relations_marked(tab, client):
     assert texts_of(tab, "#marked mark") == ["Mei", "Norvik"]
     assert texts_of(tab, "#relations button")[0].endswith("Mei leads → Norvik")
     assert submit(tab, threshold="1") == "2 mentions and 0 relations."
-    assert "over the limit" in submit(tab, text="a" * 1_000_000) and tab.run("byId('result').hidden")
+    tab.run("byId('schema').options[0].value = 'other'")
+    assert "has no schema 'other'" in submit(tab) and tab.run("byId('result').hidden")
 
 
 def test_text_stays_text_and_offsets_are_code_points_on_a_narrow_screen(tab, extractor):
