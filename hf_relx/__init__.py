@@ -12,6 +12,7 @@ from wrapt import register_post_import_hook
 if TYPE_CHECKING:
     from hf_relx.corpora.dataset import load_corpus as load_corpus
     from hf_relx.data.errors import InputError as InputError
+    from hf_relx.exporting.export import export as export
     from hf_relx.graphs.api import to_graph as to_graph
     from hf_relx.graphs.api import to_triples as to_triples
     from hf_relx.prediction.evaluate import evaluate as evaluate
@@ -24,6 +25,7 @@ _HOMES = {
     "InputError": "hf_relx.data.errors",
     "build_model": "hf_relx.training.building",
     "evaluate": "hf_relx.prediction.evaluate",
+    "export": "hf_relx.exporting.export",
     "load_corpus": "hf_relx.corpora.dataset",
     "to_graph": "hf_relx.graphs.api",
     "to_triples": "hf_relx.graphs.api",

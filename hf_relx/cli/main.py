@@ -26,6 +26,7 @@ COMMANDS = {
     "compare": "compare two files of predictions",
     "convert": "write a corpus as JSON Lines records",
     "check": "report all of a corpus's problems",
+    "export": "write a model for ONNX Runtime, which is faster and needs no torch",
     "push": "upload a model to the Hugging Face Hub",
 }
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3

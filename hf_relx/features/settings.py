@@ -34,6 +34,8 @@ class ModelSettings:
     word_table_shape: list[int] | None = None
     tagger: str | None = None
     entity_type_map: dict[str, str] | None = None
+    # The precision of a model that was exported for ONNX Runtime.
+    exported_as: Literal["fp32", "int8"] | None = None
 
     language: str = option("en", "the text's language, as a code such as de or zh", min_length=2)
     word_vectors: str | None = option(
@@ -102,9 +104,10 @@ class ModelSettings:
     @property
     def protocol(self) -> list[str]:
         """What a score of this model must say about it."""
-        if self.entity_tags == "gold":
-            return []
-        return [f"gold entity types withheld, {_WITHHELD_TYPES[self.entity_tags]}"]
+        phrases = ["8-bit weights"] if self.exported_as == "int8" else []
+        if self.entity_tags != "gold":
+            phrases.append(f"gold entity types withheld, {_WITHHELD_TYPES[self.entity_tags]}")
+        return phrases
 
     @property
     def encoders(self) -> list[FamilySettings]:

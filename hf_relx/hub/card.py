@@ -41,7 +41,7 @@ def write_card(folder: Path, featurizer: Featurizer, results: RunResults, *, nam
         parser=settings.parser if featurizer.analyser.needs else None,
         credits=_CREDITS,
         options=_model_options(settings) | in_force,
-        example=_example(settings),
+        example=example_input(settings),
     )
     (folder / CARD_FILE).write_text(card, encoding="utf-8")
 
@@ -101,7 +101,7 @@ def _model_options(settings: ModelSettings) -> dict[str, object]:
     return options
 
 
-def _example(settings: ModelSettings) -> object:
+def example_input(settings: ModelSettings) -> object:
     """An invented input that the model's first head accepts."""
     head = settings.heads[0]
     if head.schema.mentions and not head.provenance.needs_pairs:

@@ -18,7 +18,10 @@ CHECKSUMS_FILE = "checksums.json"
 CODE_FOLDER = "code"
 TAGGER_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
 
-WEIGHT_PATTERNS = ("model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json")
+WEIGHT_PATTERNS = (
+    *("model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json"),
+    *("encoder.onnx", "mentions-*.onnx", "pairs-*.onnx"),
+)
 ASSET_PATTERNS = ("word_pieces.json", "backbone_pieces.json", "noun_classes.json")
 _PATTERNS = (
     *(CONFIG_FILE, PROCESSOR_FILE, CARD_FILE, RESULTS_FILE, CHECKSUMS_FILE),
@@ -84,6 +87,18 @@ class ModelSource:
 def model_files(folder: Path) -> list[Path]:
     """The files of the model in a folder. Checkpoints, logs and data never are."""
     return sorted({*matching_files(folder, _PATTERNS), *_code_files(folder)})
+
+
+def move_model(staging: Path, folder: Path) -> None:
+    """Put a model in the place of any that the folder has. config.json, which marks a finished one, moves in last."""
+    old_files, new_files = model_files(folder), model_files(staging)
+    (folder / CONFIG_FILE).unlink(missing_ok=True)
+    for old in old_files:
+        old.unlink(missing_ok=True)
+    for new in sorted(new_files, key=lambda path: path == staging / CONFIG_FILE):
+        target = folder / new.relative_to(staging)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        new.replace(target)
 
 
 def weight_files(folder: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
+from hf_relx.features.cnn import DILATIONS
 from hf_relx.features.family_settings import CnnSettings
 from hf_relx.features.shapes import AFFIX_BUCKETS, WORD_SHAPES
 from hf_relx.models.layers import Inputs, Linear, Table, dropout, with_noise
@@ -33,8 +34,8 @@ class ConvolutionalEncoder(nn.Module):
         if self.marks:
             states = states.index_add(0, inputs["marked_words"], self.marks(inputs["word_marks"]))
         for layer, convolution in enumerate(self.convolutions):
-            neighbours = inputs["neighbours"][layer % len(inputs["neighbours"])]  # [words, 3]
+            neighbours = inputs["neighbours"][layer % len(DILATIONS)]  # [words, 3]
             padded = functional.pad(self.norms[layer](states).to(narrowed.dtype), (0, 0, 0, 1))
-            windows = padded.index_select(0, neighbours.flatten()).view(len(states), -1)  # [words, 3 * state_size]
+            windows = padded.index_select(0, neighbours.flatten()).view(-1, 3 * states.shape[1])  # [words, 3 * state_size]
             states = states + dropout(convolution(windows).relu(), self.own.state_dropout, self.training)
         return self.norms[-1](states)

@@ -62,9 +62,9 @@ class Linear(nn.Linear):
     """
 
     def forward(self, values: Tensor) -> Tensor:
-        rows = len(values)
         if not (values.is_cpu and torch.is_autocast_enabled("cpu")):
             return super().forward(values)
+        rows = len(values)
         padding = -rows % max(1 << rows.bit_length() >> 4, 16)
         values = values.to(torch.get_autocast_dtype("cpu"))
         return super().forward(functional.pad(values, (0, 0, 0, padding)))[:rows]

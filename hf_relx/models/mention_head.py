@@ -49,7 +49,7 @@ class MentionHead(nn.Module):
         first, last, inside = self.projection(states).float().chunk(3, dim=1)
         sums_before = functional.pad(inside.cumsum(0), (0, 0, 1, 0))  # [positions + 1, size]
         table = torch.cat([first, last, sums_before, self.lengths.weight.float()])
-        starts, ends, count = inputs["span_starts"], inputs["span_ends"], len(states)
+        starts, ends, count = inputs["span_starts"], inputs["span_ends"], states.shape[0]
         rows = [starts, count + ends - 1, 2 * count + ends, 2 * count + starts, 3 * count + inputs["span_lengths"]]
         share, whole = 1 / (ends - starts), torch.ones_like(starts, dtype=table.dtype)
         weights = torch.stack([whole, whole, share, -share, whole], dim=1)  # [spans, 5]

@@ -29,6 +29,11 @@ class PersistentModel(Shareable, PreTrainedModel):
     def from_pretrained(cls, name: Any, *args: Any, output_loading_info: bool = False, **kwargs: Any) -> Any:
         """As in transformers, except that missing or damaged weights are an error: the scores would be wrong."""
         source = ModelSource(name, kwargs)
+        if source.settings().exported_as:
+            raise InputError(
+                f"{name} is exported, and has no torch weights to load or to train. Open it with "
+                "hf_relx.Extractor.from_pretrained, or use the model that it was made from"
+            )
         # By default transformers swaps in kernels from the Hub, and a saved folder must be enough.
         kwargs.setdefault("use_kernels", False)
         remedy = "Copy or download the model again"

@@ -14,7 +14,7 @@ from hf_relx.data.processes import is_main_process
 from hf_relx.data.results import RunResults
 from hf_relx.features.featurizer import Featurizer
 from hf_relx.hub.card import write_card
-from hf_relx.hub.files import CODE_FOLDER, CONFIG_FILE, RESULTS_FILE, model_files
+from hf_relx.hub.files import CODE_FOLDER, CONFIG_FILE, RESULTS_FILE, model_files, move_model
 from hf_relx.models.base import RelxModel
 from hf_relx.training.checkpoints import FOLDER, RUN_STATE, writing_to
 
@@ -49,22 +49,14 @@ def claimed(folder: Path, inputs: Iterable[Path], *, overwrite: bool) -> Iterato
 
 
 def save_model(folder: Path, model: RelxModel, featurizer: Featurizer, results: RunResults) -> None:
-    """Everything is written aside first, and config.json, which marks a finished model, moves in last."""
+    """Everything is written aside first."""
     staging = folder / FOLDER / "finishing"
     shutil.rmtree(staging, ignore_errors=True)
     with writing_to(folder):
         model.save_pretrained(staging)
         (staging / RESULTS_FILE).write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
         write_card(staging, featurizer, results, name=results["repository"] or folder.resolve().name)
-
-    old_files, new_files = model_files(folder), model_files(staging)
-    (folder / CONFIG_FILE).unlink(missing_ok=True)
-    for old in old_files:
-        old.unlink(missing_ok=True)
-    for new in sorted(new_files, key=lambda path: path == staging / CONFIG_FILE):
-        target = folder / new.relative_to(staging)
-        target.parent.mkdir(exist_ok=True)
-        new.replace(target)
+    move_model(staging, folder)
     shutil.rmtree(folder / FOLDER)
 
 

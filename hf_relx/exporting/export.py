@@ -1,0 +1,105 @@
+"""`hf_relx.export`: write a trained model as a folder that runs on ONNX Runtime, without torch."""
+
+import json
+import logging
+import tempfile
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from hf_relx.data.atomic import exclusive
+from hf_relx.data.errors import InputError
+from hf_relx.exporting.card import exported_card
+from hf_relx.features.featurizer import Featurizer
+from hf_relx.features.settings import ModelSettings
+from hf_relx.hub.assets import Assets
+from hf_relx.hub.checksums import write_checksums
+from hf_relx.hub.files import CARD_FILE, CONFIG_FILE, ModelSource, move_model
+
+logger = logging.getLogger(__name__)
+
+# How far the logits may differ, as a share of their spread. Rounding stays far below these, and a fault far above.
+_TOLERANCES = {"fp32": 0.001, "int8": 0.1}
+# Protocol Buffers hold no more.
+_LARGEST_GRAPH_BYTES = 2**31 - 1
+
+
+def export(model: str | Path, output: str | Path, *, int8: bool = False, overwrite: bool = False, **options: Any) -> None:
+    """Export a `cnn` or `transformer` model, from a folder or a Hub id. `options` are the Hub's, such as `token`.
+
+    >>> export("runs/mine", "runs/mine-onnx", int8=True)
+    >>> Extractor.from_pretrained("runs/mine-onnx").predict("Ida Voss founded Pike & Reed.")
+    """
+    source, folder = ModelSource(model, options), Path(output).resolve()
+    settings = source.settings()
+    _refuse_model(settings, source.name)
+    if missing := [package for package in ("torch", "onnx", "onnxruntime", "onnxscript") if not find_spec(package)]:
+        raise InputError(f"exporting needs more packages: pip install {' '.join(missing)}")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        exclusive(folder.with_name(f".{folder.name}.lock"), folder),
+        tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch,
+    ):
+        _refuse_folder(folder, overwrite=overwrite)
+        settings = replace(settings, exported_as="int8" if int8 else "fp32")
+        assets = _write_checked_graphs(source, settings, Path(scratch))
+        _write_other_files(Path(scratch), settings, assets, name=folder.name)
+        move_model(Path(scratch), folder)
+    if settings.words == "spacy" or settings.entity_tags == "spacy":
+        logger.warning("The model was trained on spaCy's words or tags, so its export needs spaCy too")
+    logger.info("Wrote %s", output)
+
+
+def _refuse_model(settings: ModelSettings, name: str) -> None:
+    if settings.exported_as:
+        raise InputError(f"{name} is already exported; export the model that it was made from")
+    if not settings.can_share_pass:
+        raise InputError(
+            f"{name} is a {settings.family} model, and only cnn and transformer can be exported. The other families "
+            "depend on spaCy or read a sentence again for each pair, so ONNX Runtime would make them neither light "
+            "nor fast. Train with --model cnn"
+        )
+
+
+def _refuse_folder(folder: Path, *, overwrite: bool) -> None:
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not (folder / CONFIG_FILE).is_file() or not ModelSource(folder).settings().exported_as:
+        raise InputError(f"{folder} is there already, and is not an exported model; choose another --output")
+    if not overwrite:
+        raise InputError(f"{folder} already holds an exported model; choose another --output, or pass --overwrite")
+
+
+def _write_checked_graphs(source: ModelSource, settings: ModelSettings, folder: Path) -> Assets:
+    # These take seconds to import, so whatever can be refused has been.
+    from hf_relx.exporting.checking import largest_difference
+    from hf_relx.exporting.quantization import quantize
+    from hf_relx.exporting.tracing import traced_graphs
+    from hf_relx.inference.onnx_backend import OnnxBackend
+    from hf_relx.models.backend import TorchBackend
+    from hf_relx.models.loading import load_model
+
+    model = load_model(source).float()
+    featurizer, files = Featurizer(settings, model.assets.texts), {}
+    for name, graph in traced_graphs(model, featurizer):
+        if settings.exported_as == "int8":
+            quantize(graph)
+        if sum(weight.ByteSize() for weight in graph.graph.initializer) > _LARGEST_GRAPH_BYTES:
+            raise InputError(f"{source.name} is over the 2 GB that an ONNX file holds; --int8 makes it a quarter of that")
+        files[name] = folder / name
+        files[name].write_bytes(graph.SerializeToString())
+    difference = largest_difference(TorchBackend(model), OnnxBackend(files), featurizer)
+    if not difference <= _TOLERANCES[str(settings.exported_as)]:
+        raise InputError(f"the export's logits differ from {source.name}'s by {difference:.1%}, so nothing was written")
+    logger.info("On sample text, the export's logits are within %.2g%% of the original's", 100 * difference)
+    return model.assets
+
+
+def _write_other_files(folder: Path, settings: ModelSettings, assets: Assets, *, name: str) -> None:
+    config = {"model_type": f"relx-{settings.family}", **settings.to_dict()}
+    (folder / CONFIG_FILE).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+    assets.save(folder)
+    card = exported_card(assets.description.get(CARD_FILE, b"").decode(), settings, name=name)
+    (folder / CARD_FILE).write_text(card, encoding="utf-8")
+    write_checksums(folder)

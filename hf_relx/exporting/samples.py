@@ -1,0 +1,47 @@
+"""Invented text with mentions, on which a model is traced and its export is checked."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+from hf_relx.data.record import Entity, Record
+from hf_relx.features.batch import Batch
+from hf_relx.features.featurizer import Featurizer
+from hf_relx.text.words import plain_words
+
+FOR_TRACING = (
+    "Ida Voss founded Pike & Reed in Oslo, and Omar Lund has run it since 2019.",
+    "The powder was washed twice with ethanol.",
+    "Norvik sells pumps to Halden Water.",
+)
+# Other lengths and numbers of sentences than were traced, so that a size which tracing fixed would show.
+FOR_CHECKING = (
+    ("Mara Quist lives in Bergen.",),
+    (
+        "We apply a neural parser to question answering, and compare it with a rule-based system on two corpora.",
+        "A 54-year-old man developed hepatitis after six weeks of treatment with isoniazid.",
+        "Tomas Ek, a spokesman for the Ministry of Trade in Stockholm, said on Friday that the plant near Lund, which "
+        "employs 1,200 people and belongs to Arden Steel of Canada, would close before the end of the year.",
+        "Die Firma wurde 1921 von Anna Weiss in Graz gegründet.",
+        "Ms. Berg left Acme.",
+    ),
+)
+_WORDS_BETWEEN_MENTIONS = 3
+
+
+def sample_batch(texts: Sequence[str], featurizer: Featurizer) -> Batch:
+    """Rows with pairs, which also own all of their words for finding mentions."""
+    records = [_with_mentions(text, featurizer.settings.entity_types) for text in texts]
+    rows = [row for example in featurizer.analyser.examples(records, 0) for row in featurizer.pair_rows(example, 0)]
+    return Batch([{**row, "owned": (0, row["length"][0])} for row in rows])
+
+
+def for_head(batch: Batch, head: int) -> Batch:
+    return Batch([{**row, "schema": (head,)} for row in batch.rows])
+
+
+def _with_mentions(text: str, types: Sequence[str]) -> Record:
+    record = Record(id="sample", text=text, relations=[])
+    words = plain_words(record)[::_WORDS_BETWEEN_MENTIONS]
+    kinds = cycle(types or [""])
+    record["entities"] = [Entity(start=start, end=end, type=next(kinds)) for start, end in words]
+    return record

@@ -1,0 +1,128 @@
+"""Trace a model's own layers into ONNX graphs, one for each call of a back end."""
+
+import contextlib
+import logging
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+
+from hf_relx.exporting.samples import FOR_TRACING, for_head, sample_batch
+from hf_relx.features.encoding import Arrays
+from hf_relx.features.featurizer import Featurizer
+from hf_relx.inference.onnx_backend import ENCODER_GRAPH, mention_graph, pair_graph
+from hf_relx.models.backend import TorchBackend
+from hf_relx.models.base import RelxModel
+from hf_relx.models.layers import Inputs
+from hf_relx.models.span_model import SpanModel
+
+_OPSET = 20
+_LOWEST = -1e30
+
+
+def traced_graphs(model: RelxModel, featurizer: Featurizer) -> Iterator[tuple[str, onnx.ModelProto]]:
+    """Each graph, with its file's name."""
+    assert isinstance(model, SpanModel)
+    sample = sample_batch(FOR_TRACING, featurizer)
+    passages = featurizer.passage_inputs(sample)
+    yield ENCODER_GRAPH, _traced(model, model.read, passages)
+
+    states: Arrays = {"states": TorchBackend(model).encode(passages)}
+    encoding = featurizer.mention_encoding
+    for index, head in enumerate(featurizer.settings.heads):
+
+        def score_pairs(inputs: Inputs, index: int = index) -> Tensor:
+            return model.heads[index](*model.encode(inputs).for_heads)
+
+        def score_spans(inputs: Inputs, index: int = index) -> Tensor:
+            return model.mention_head(inputs["states"], inputs, index)
+
+        yield pair_graph(index), _traced(model, score_pairs, states | encoding.collate_pairs(sample))
+        if head.schema.mentions:
+            batch = for_head(sample, index)
+            spans = encoding.collate_spans(batch, encoding.candidate_spans(batch))
+            yield mention_graph(index), _traced(model, score_spans, states | spans)
+
+
+def _traced(model: nn.Module, function: Callable[[Inputs], Tensor], sample: Arrays) -> onnx.ModelProto:
+    tensors = {name: torch.from_numpy(np.array(values)) for name, values in sample.items()}
+    any_size = {name: dict.fromkeys(range(tensor.dim()), torch.export.Dim.AUTO) for name, tensor in tensors.items()}
+    with _quietly(), torch.no_grad():
+        program = torch.onnx.export(
+            _Call(model, function).eval(),
+            kwargs={"inputs": tensors},
+            dynamic_shapes={"inputs": any_size},
+            input_names=list(tensors),
+            opset_version=_OPSET,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    graph = program.model_proto
+    # The exporter notes each node's source line, with the local path of its file.
+    for part in (graph.graph, *graph.graph.node, *graph.graph.input, *graph.graph.output, *graph.graph.value_info):
+        part.ClearField("metadata_props")
+    return graph
+
+
+class _Call(nn.Module):
+    def __init__(self, model: nn.Module, function: Callable[[Inputs], Tensor]) -> None:
+        super().__init__()
+        self.model, self.function = model, function
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        with _WholeArrayBags():
+            return self.function(inputs)
+
+
+class _WholeArrayBags(TorchFunctionMode):
+    """ONNX has no `embedding_bag`, and the exporter would write a loop over the bags."""
+
+    def __torch_function__(
+        self, function: Callable, types: object, args: tuple = (), kwargs: Mapping[str, Any] | None = None
+    ) -> Any:
+        return (_embedding_bag if function is functional.embedding_bag else function)(*args, **(kwargs or {}))
+
+
+def _embedding_bag(
+    rows: Tensor, table: Tensor, offsets: Tensor | None, mode: str, per_sample_weights: Tensor | None, **_: object
+) -> Tensor:
+    if offsets is None:
+        terms = [table.index_select(0, column) for column in rows.unbind(1)]
+        if per_sample_weights is not None:
+            terms = [term * weights[:, None] for term, weights in zip(terms, per_sample_weights.unbind(1), strict=True)]
+        return sum(terms[1:], terms[0])
+    count = rows.shape[0]
+    bags_begun = offsets.new_zeros(count + 1).index_add(0, offsets, torch.ones_like(offsets))
+    bag_of_row = bags_begun.cumsum(0)[:count, None] - 1
+    start = table.new_full((offsets.shape[0], table.shape[1]), 0.0 if mode == "sum" else _LOWEST)
+    pooled = torch.onnx.ops.symbolic(
+        "ScatterND",
+        (start, bag_of_row, table.index_select(0, rows)),
+        {"reduction": "add" if mode == "sum" else "max"},
+        dtype=start.dtype,
+        shape=start.shape,
+        version=_OPSET,
+    )
+    if mode == "sum":
+        return pooled
+    return pooled * (pooled[:, :1] > _LOWEST)
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter warns of its own internals, and of optional packages."""
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,76 @@
+"""The ONNX Runtime back end, for a model that `hf-relx export` wrote."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from hf_relx.data.errors import InputError
+from hf_relx.data.processes import usable_cores
+from hf_relx.features.encoding import Arrays
+from hf_relx.features.settings import ModelSettings
+
+try:
+    import onnxruntime
+except ImportError:
+    raise InputError("an exported model needs ONNX Runtime: pip install onnxruntime") from None
+
+ENCODER_GRAPH = "encoder.onnx"
+
+
+def mention_graph(head: int) -> str:
+    return f"mentions-{head}.onnx"
+
+
+def pair_graph(head: int) -> str:
+    return f"pairs-{head}.onnx"
+
+
+def graph_names(settings: ModelSettings) -> list[str]:
+    with_mentions = [index for index, head in enumerate(settings.heads) if head.schema.mentions]
+    return [ENCODER_GRAPH, *map(mention_graph, with_mentions), *map(pair_graph, range(len(settings.heads)))]
+
+
+class OnnxBackend:
+    def __init__(self, files: Mapping[str, Path]) -> None:
+        """`files` has the path of each of the model's `graph_names`."""
+        self._files, self._threads = files, 0
+        self._graphs: dict[str, _Graph] = {}
+        self._open()
+
+    def encode(self, inputs: Arrays) -> np.ndarray:
+        return self._open()[ENCODER_GRAPH].run(inputs)
+
+    def score_spans(self, states: np.ndarray, inputs: Arrays, head: int) -> np.ndarray:
+        return self._open()[mention_graph(head)].run({**inputs, "states": states})
+
+    def score_pairs(self, inputs: Arrays, head: int, states: np.ndarray | None = None) -> np.ndarray:
+        states = self.encode(inputs) if states is None else states
+        return self._open()[pair_graph(head)].run({**inputs, "states": states})
+
+    def explain(self, inputs: Arrays, direction: np.ndarray) -> None:
+        return None
+
+    def _open(self) -> dict[str, "_Graph"]:
+        """A forked worker has one thread, and cannot use the thread pools that it inherited."""
+        if (threads := usable_cores()) != self._threads:
+            self._graphs = {name: _Graph(path, threads) for name, path in self._files.items()}
+            self._threads = threads
+        return self._graphs
+
+
+class _Graph:
+    def __init__(self, path: Path, threads: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # The graphs take turns, so an idle one must not hold the cores.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Without it, 8-bit products overflow on processors that lack VNNI.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        # A plan of memory is kept for each shape of input, and batches seldom repeat one.
+        options.enable_mem_pattern = False
+        self._session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        self._input_names = [each.name for each in self._session.get_inputs()]
+
+    def run(self, inputs: Arrays) -> np.ndarray:
+        return self._session.run(None, {name: inputs[name] for name in self._input_names})[0]
