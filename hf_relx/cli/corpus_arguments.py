@@ -2,7 +2,6 @@
 
 import argparse
 
-from hf_relx.cli.assignments import parse_reader_options
 from hf_relx.corpora.corpus import FORMATS
 
 
@@ -46,7 +45,12 @@ def add_symmetric(parser: argparse.ArgumentParser) -> None:
 
 def reader_options(arguments: argparse.Namespace) -> dict[str, object]:
     """The reader options that were given, by any of the flags above."""
-    options = parse_reader_options(getattr(arguments, "reader_options", []))
+    options: dict[str, object] = {}
+    if assignments := getattr(arguments, "reader_options", None):
+        # It imports YAML, which a command that is given no option does without.
+        from hf_relx.cli.assignments import parse_reader_options
+
+        options = parse_reader_options(assignments)
     if arguments.skip_invalid:
         options["skip_invalid"] = True
     if arguments.negative_labels is not None:

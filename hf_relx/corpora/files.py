@@ -9,6 +9,7 @@ from typing import TextIO
 
 from hf_relx.corpora.paths import is_gzipped
 from hf_relx.corpora.report import Fault
+from hf_relx.data.normalize import first_surrogate
 
 MAX_LINE_CHARACTERS = 50_000_000
 MAX_FILE_CHARACTERS = 100_000_000
@@ -71,12 +72,10 @@ def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
 
 
 def _refuse_undecoded(text: str, first_line: int, encoding: str) -> None:
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        line = first_line + text.count("\n", 0, error.start)
+    if not text.isascii() and (position := first_surrogate(text)) is not None:
+        line = first_line + text.count("\n", 0, position)
         name = encoding.removesuffix("-sig").upper()
-        raise Fault(f"line {line} is not {name} text; {_ENCODING_ADVICE.format('cp1252 or encoding=utf-16')}") from None
+        raise Fault(f"line {line} is not {name} text; {_ENCODING_ADVICE.format('cp1252 or encoding=utf-16')}")
     # UTF-16 with no byte-order mark is often valid UTF-8. Text taken from a PDF has a stray NUL, but far fewer.
     if "\0" in text and text.count("\0") > max(2, len(text) // 50):
         line = first_line + text.count("\n", 0, text.index("\0"))

@@ -61,7 +61,7 @@ def json_items(path: Path, report: Report, parse_line: Callable[[str], object] =
 def _without_code_fences(pieces: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """A language model often wraps its JSON in Markdown's fences."""
     for number, piece in pieces:
-        yield number, "\n" if _CODE_FENCE.fullmatch(piece) else piece
+        yield number, "\n" if piece[0] == "`" and _CODE_FENCE.fullmatch(piece) else piece
 
 
 class _Stream:

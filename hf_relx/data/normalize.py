@@ -14,6 +14,15 @@ MAX_NESTING = 64
 BLANK_SPAN = "hold only white space"
 
 _Unchecked = dict[str, Any]
+_LIST_LIMITS = {
+    "entities": MAX_MENTIONS,
+    "relations": MAX_PAIRS,
+    "pairs": MAX_PAIRS,
+    "sentences": MAX_CHARACTERS,
+    "tokens": MAX_CHARACTERS,
+}
+# A union that is written in a call is built each time, and `dict` is checked far faster than `Mapping`.
+_LIST, _OBJECT, _CONTAINER = (list, tuple), (dict, Mapping), (dict, list, tuple)
 
 
 class RecordError(InputError):
@@ -34,24 +43,23 @@ def normalize_record(raw: object, *, place: str, default_id: str, needs_entities
 
     `place` says where the record came from, such as "train.jsonl, line 3". Unknown fields pass through.
     """
-    if not isinstance(raw, Mapping):
+    if not isinstance(raw, _OBJECT):
         raise RecordError(place, [f"a record must be an object, not {reprlib.repr(raw)}"])
     record = without_nulls(raw)
     required = ("text", "entities") if needs_entities else ("text",)
     causes = [missing_field(name, raw) for name in required if name not in record]
-    if "id" in record:
-        place = f"{place} (record {reprlib.repr(record['id'])})"
-    else:
+    has_own_id = "id" in record
+    if not has_own_id:
         record = {"id": default_id, **record}
     record.setdefault("relations", [])
     causes += _outline_faults(record)
+    if not causes:
+        for name in ("entities", "relations"):
+            if name in record:
+                record[name] = list(map(without_nulls, record[name]))
+        causes += _content_faults(record)
     if causes:
-        raise RecordError(place, causes)
-    for name in ("entities", "relations"):
-        if name in record:
-            record[name] = [without_nulls(item) for item in record[name]]
-    if causes := list(_content_faults(record)):
-        raise RecordError(place, causes)
+        raise RecordError(f"{place} (record {reprlib.repr(record['id'])})" if has_own_id else place, causes)
     return cast(Record, record)
 
 
@@ -135,45 +143,46 @@ def _outline_faults(record: _Unchecked) -> Iterator[str]:
     if fault := _json_fault(record):
         yield fault
     for name in ("id", "document"):
-        if type(record.get(name, "")) not in (str, int):
+        if name in record and type(record[name]) not in (str, int):
             yield f"'{name}' must be a string or an integer, not {reprlib.repr(record[name])}"
     text = record.get("text", "")
     if not isinstance(text, str):
         yield f"'text' must be a string, not {reprlib.repr(text)}"
     elif len(text) > MAX_CHARACTERS:
         yield f"the text has {len(text):,} characters and the limit is {MAX_CHARACTERS:,}; split it into records"
-    limits = {"entities": MAX_MENTIONS, "relations": MAX_PAIRS, "pairs": MAX_PAIRS}
-    for name in ("entities", "relations", "pairs", "sentences", "tokens"):
-        items, limit = record.get(name, []), limits.get(name, MAX_CHARACTERS)
-        if not isinstance(items, list | tuple):
+    for name, limit in _LIST_LIMITS.items():
+        if name not in record:
+            continue
+        if not isinstance(items := record[name], _LIST):
             yield f"'{name}' must be a list, not {reprlib.repr(items)}"
         elif len(items) > limit:
             yield f"it has {len(items):,} {name} and the limit is {limit:,}; split it into records"
         elif name in ("entities", "relations"):
             for index, item in enumerate(items):
-                if not isinstance(item, Mapping):
+                if not isinstance(item, _OBJECT):
                     yield f"{name}[{index}] must be an object, not {reprlib.repr(item)}"
 
 
-def _json_fault(record: _Unchecked) -> str | None:
+def _json_fault(container: dict | list | tuple, level: int = 1) -> str | None:
     """Find what could be read but never written again: runaway nesting, or half of a surrogate pair."""
-    level: list[Any] = [record]
-    for _ in range(MAX_NESTING + 1):
-        below: list[Any] = []
-        for value in level:
-            if isinstance(value, str):
-                try:
-                    value.encode()
-                except UnicodeEncodeError as error:
-                    return f"character {error.start} of {reprlib.repr(value)} is half of a UTF-16 surrogate pair"
-            elif isinstance(value, dict):
-                below += value
-                below += value.values()
-            elif isinstance(value, list | tuple):
-                below += value
-        if not (level := [value for value in below if type(value) is not int]):
-            return None
-    return f"its JSON nests deeper than the limit of {MAX_NESTING} levels"
+    if level > MAX_NESTING:
+        return f"its JSON nests deeper than the limit of {MAX_NESTING} levels"
+    for value in (*container, *container.values()) if isinstance(container, dict) else container:
+        if isinstance(value, str):
+            if not value.isascii() and (position := first_surrogate(value)) is not None:
+                return f"character {position} of {reprlib.repr(value)} is half of a UTF-16 surrogate pair"
+        elif type(value) is not int and isinstance(value, _CONTAINER) and (fault := _json_fault(value, level + 1)):
+            return fault
+    return None
+
+
+def first_surrogate(text: str) -> int | None:
+    """The position of the first character that UTF-8 cannot hold."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        return error.start
+    return None
 
 
 def _content_faults(record: _Unchecked) -> Iterator[str]:
@@ -200,7 +209,7 @@ def _content_faults(record: _Unchecked) -> Iterator[str]:
 
 
 def is_integer_pair(value: object) -> bool:
-    return isinstance(value, list | tuple) and len(value) == 2 and type(value[0]) is int and type(value[1]) is int
+    return isinstance(value, _LIST) and len(value) == 2 and type(value[0]) is int and type(value[1]) is int
 
 
 def _is_label(value: object) -> bool:
@@ -223,8 +232,9 @@ def _span_fault(span: Any, text: str) -> str | None:
 
 
 def entity_fault(entity: _Unchecked, text: str) -> str | None:
-    if missing := [name for name in ("start", "end") if name not in entity]:
-        return f"'{missing[0]}' is missing"
+    for name in ("start", "end"):
+        if name not in entity:
+            return f"'{name}' is missing"
     start, end = entity["start"], entity["end"]
     if fault := _span_fault([start, end], text):
         return fault
@@ -243,8 +253,9 @@ def entity_fault(entity: _Unchecked, text: str) -> str | None:
 
 
 def relation_fault(relation: _Unchecked, mentions: int) -> str | None:
-    if missing := [name for name in ("head", "tail", "type") if name not in relation]:
-        return f"'{missing[0]}' is missing"
+    for name in ("head", "tail", "type"):
+        if name not in relation:
+            return f"'{name}' is missing"
     for side in ("head", "tail"):
         if type(relation[side]) is not int or not 0 <= relation[side] < mentions:
             return f"'{side}' must be an index into the {mentions} entities, not {reprlib.repr(relation[side])}"

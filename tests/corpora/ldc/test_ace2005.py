@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 from datasets import load_dataset
-from hf_relx.data.schema import Schema
 
 from hf_relx.corpora.corpus import open_corpus
 from hf_relx.corpora.ldc.ace2005 import Ace2005
 from hf_relx.data.errors import InputError
+from hf_relx.data.schema import Schema
 from tests.corpora.ldc.reading import heads, ids_by_split, listed, mentions, read, read_one, relations, sentences
 from tests.corpora.ldc.render import edit, write, write_ace
 

@@ -1,9 +1,9 @@
 import pytest
-from hf_relx.data.schema import Schema
 
 from hf_relx.corpora.corpus import open_corpus
 from hf_relx.corpora.ldc.ere import Ere
 from hf_relx.data.errors import InputError
+from hf_relx.data.schema import Schema
 from tests.corpora.ldc.reading import heads, ids_by_split, listed, mentions, read, read_one, relations, sentences
 from tests.corpora.ldc.render import edit, unmark, write, write_ere, write_lists
 
