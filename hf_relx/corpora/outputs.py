@@ -12,20 +12,26 @@ def refuse_overwriting_input(output: Path, inputs: Iterable[Path]) -> None:
     """Refuse an output that is an input, a folder that holds one, or a file that is already in an input folder."""
     if not output.exists():
         return
-    target = output.stat()
     for given in inputs:
         if not given.exists():
             continue
-        if given.samefile(output):
+        if _are_same(given, output):
             raise InputError(f"the output {output} is also the input {given}; choose another output")
-        holders = {folder for path in _places(given) for folder in (path, *path.parents)}
-        if any(os.path.samestat(target, holder.stat()) for holder in holders if holder.exists()):
+        holders = {folder for path in _locations(given) for folder in (path, *path.parents)}
+        if any(_are_same(holder, output) for holder in holders):
             raise InputError(f"the output {output} holds the input {given}; choose another output")
-        if output.is_file() and given.is_dir() and any(path.exists() and path.samefile(output) for path in walk(given)):
+        if output.is_file() and given.is_dir() and any(_are_same(path, output) for path in walk(given)):
             raise InputError(f"the output {output} is a file of the input folder {given}; choose another output")
 
 
-def _places(given: Path) -> Iterator[Path]:
+def _are_same(path: Path, output: Path) -> bool:
+    if not path.exists():
+        return False
+    # On Windows, some network and cloud drives give every file the number 0.
+    return path.samefile(output) if output.stat().st_ino else path.resolve() == output.resolve()
+
+
+def _locations(given: Path) -> Iterator[Path]:
     """Where an input is named, where it really lies, and where the links inside it lead."""
     yield Path(os.path.normpath(given.absolute()))
     yield (real := given.resolve())

@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import pytest
 
 from hf_relx.corpora.outputs import refuse_overwriting_input
@@ -36,3 +39,16 @@ def test_an_output_that_is_or_holds_an_input_is_refused(root, output, given):
 @pytest.mark.parametrize("output", ["out", "out/old.jsonl", "data/new.jsonl", "data2"])
 def test_other_outputs_are_allowed(root, output):
     refuse_overwriting_input(root / output, [root / "data"])
+
+
+def test_a_drive_that_numbers_no_file_does_not_make_all_files_one(root, monkeypatch):
+    stat = Path.stat
+
+    def without_number(path, **options):
+        mode, _, *rest = stat(path, **options)
+        return os.stat_result((mode, 0, *rest))
+
+    monkeypatch.setattr(Path, "stat", without_number)
+    refuse_overwriting_input(root / "out", [root / "data"])
+    with pytest.raises(InputError, match="also the input"):
+        refuse_overwriting_input(root / "alias", [root / "data"])

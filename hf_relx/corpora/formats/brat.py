@@ -34,7 +34,9 @@ def open_source(path: Path, options: Options) -> Source:
     documents, others = _find_documents(path)
     annotation_files = [file for files in documents.values() for file in files]
     used = {*annotation_files, *filter(None, (partner(file, ".txt") for file in documents))}
-    others = [other for other in others if other not in used and other.name != CONF_NAME]
+    # On macOS, asking for a.txt finds a.TXT.
+    names = {str(file).casefold() for file in used}
+    others = [other for other in others if str(other).casefold() not in names and other.name != CONF_NAME]
     files, warnings = name_splits(path, list(documents), others, documents=True)
     types = RelationTypes(annotation_files, options.encoding)
 

@@ -11,6 +11,7 @@ import yaml
 
 from hf_relx.corpora.ldc.builder import LdcBuilder
 from hf_relx.corpora.ldc.conversion import SPLITS
+from hf_relx.corpora.paths import is_hidden
 from hf_relx.data.atomic import replacing
 from hf_relx.data.errors import InputError
 from hf_relx.data.options import choices_of, declared_options
@@ -62,5 +63,7 @@ def write_parquet(builder: LdcBuilder, output: Path) -> None:
 
 def _refuse_foreign_folder(output: Path) -> None:
     card = output / "README.md"
-    if output.exists() and any(output.iterdir()) and not (card.is_file() and CARD_TITLE.encode() in card.read_bytes()):
+    # macOS puts a .DS_Store in any folder that has been looked at.
+    has_files = output.exists() and not all(is_hidden(entry.name) for entry in output.iterdir())
+    if has_files and not (card.is_file() and CARD_TITLE.encode() in card.read_bytes()):
         raise InputError(f"{output}: the folder holds other files; give a new or empty one")
