@@ -12,7 +12,7 @@ from hf_relx.data.record import Span
 BLANK_PAIRS = "pairs with a mention that is only white space"
 
 _MARKER = re.compile(r"(</?e[12]>)", re.IGNORECASE)
-_DIRECTION = re.compile(r"\(\s*e(?:1\s*,\s*e2|(2)\s*,\s*e1)\s*\)\s*$", re.IGNORECASE)
+_DIRECTION = re.compile(r"[(（]\s*e(?:1\s*[,，]\s*e2|(2)\s*[,，]\s*e1)\s*[)）]\s*$", re.IGNORECASE)
 
 
 class MarkedText(NamedTuple):

@@ -6,14 +6,14 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from hf_relx.corpora.layouts import FORMAT_OF_SUFFIX
+from hf_relx.corpora.layouts import FORMAT_OF_SUFFIX, likely_formats
 from hf_relx.corpora.paths import is_hidden, suffix_of, walk
 from hf_relx.data.errors import InputError
 
 DEFAULT_FORMAT = "jsonl"
 
-_DEFAULT_SUFFIXES = {".jsonl", ".ndjson", ".parquet", ".json"}
-_FILE_SUFFIXES = {*_DEFAULT_SUFFIXES, *FORMAT_OF_SUFFIX, ".txt"}
+_DEFAULT_SUFFIXES = {".jsonl", ".ndjson", ".parquet"}
+_FILE_SUFFIXES = {*_DEFAULT_SUFFIXES, *FORMAT_OF_SUFFIX, ".json", ".txt"}
 
 
 class Spec(NamedTuple):
@@ -66,10 +66,15 @@ def _parts(spec: str, formats: Collection[str]) -> Spec:
 
 def _format_by_extension(parsed: Spec) -> str:
     files = walk(parsed.path) if parsed.exists and parsed.path.is_dir() else [parsed.path]
-    formats = set()
-    for suffix in (suffix_of(file) for file in files if not is_hidden(file.name)):
-        if suffix in _DEFAULT_SUFFIXES:
+    formats, json_files = set(), []
+    for file in (file for file in files if not is_hidden(file.name)):
+        if (suffix := suffix_of(file)) in _DEFAULT_SUFFIXES:
             return DEFAULT_FORMAT
-        if suffix in FORMAT_OF_SUFFIX:
+        if suffix == ".json":
+            json_files.append(file)
+        elif suffix in FORMAT_OF_SUFFIX:
             formats.add(FORMAT_OF_SUFFIX[suffix])
-    return formats.pop() if len(formats) == 1 else DEFAULT_FORMAT
+    # A .json file may be a corpus, or only its label list or its tool's settings.
+    if len(formats) == 1 and not any(likely_formats(file, for_prediction=True) for file in json_files):
+        return formats.pop()
+    return DEFAULT_FORMAT

@@ -1,6 +1,7 @@
 """Which labels mean "no relation", and which spellings are one label. Readers, training and scoring all ask here."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 
@@ -17,6 +18,7 @@ _AMBIGUOUS = {
     *("other", "others", "otherrelation", "unknown", "unk", "nothing", "nr", "#na", "nolabel", "nolink"),
     *("negative", "neg", "no", "false", "o", "0", "0.0", "-1", "-", "--", "–", "—", "_", "?"),
 }
+_LONGEST_NORMALISED = 1_000
 # The sign of "-1" and the gap in "1 2" are not spacing.
 _SPACING = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])|(?<=[^\W\d_])[\s_]+(?=\d)|(?<=\d)[\s_]+(?=[^\W\d_])")
 
@@ -28,10 +30,13 @@ def label_key(label: str) -> str:
 
 @lru_cache(maxsize=4096)
 def spelling_key(label: str) -> str:
-    """Equal for labels that differ only in case or spacing, such as "works_for" and "Works for ".
+    """Equal for labels that differ only in case, spacing or Unicode form, such as "works_for" and "Works for ".
 
     Unlike `label_key`, it keeps "-1" apart from "1", and "1.1" from "11".
     """
+    # Normalising is quadratic in the length of a run of accents.
+    if len(label) <= _LONGEST_NORMALISED:
+        label = unicodedata.normalize("NFKC", label)
     return _SPACING.sub("", " ".join(label.split())).casefold()
 
 

@@ -122,3 +122,31 @@ def test_a_long_cell_is_read_and_the_process_keeps_its_own_limit(tmp_path):
     before = csv.field_size_limit()
     assert len(table(tmp_path, HEADER + f"Al met Bo {'x' * before},Al,Bo,r\n")[0]["text"]) > before
     assert csv.field_size_limit() == before
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["works for\t{0}", "met\t{1}"],
+        ["Our pairs", "works for\t{2}", "met\t{1}"],
+        ["works for(e1,e2)\t{0}\t", "met(e1,e2)\t{1}\t"],
+        ["works for(e1,e2);{0}", "met(e1,e2);{1}"],
+        ["works for（e1，e2）\t{0}", "met\t{1}"],
+        ["{0}|works for", "{1}|met"],
+        ["```tsv", "works for\t{0}", "met\t{1}", "```"],
+    ],
+)
+def test_no_row_of_a_table_without_a_header_is_taken_for_a_title(tmp_path, rows):
+    first, second = "<e1>Al</e1> joined <e2>Pike</e2>", "<e1>Bo</e1> met <e2>Cy</e2> at last, one day"
+    path = write(tmp_path / "a.csv", "\n".join(rows).format(first, second, first.replace("e1", "E1")))
+    assert [triples(item) for item in read(path)] == [[("Al", "works for", "Pike")], [("Bo", "met", "Cy")]]
+
+
+def test_three_columns_without_a_header_are_not_cut_at_a_comma(tmp_path):
+    with pytest.raises(InputError, match="no header"):
+        read(write(tmp_path / "a.tsv", "r(e1,e2)\t<e1>Al</e1> met <e2>Bo</e2>\tchecked\n"))
+
+
+def test_a_typed_mention_is_found_in_typeset_text(tmp_path):
+    path = write(tmp_path / "a.csv", "text,head,tail,relation\nAl\xa0Li met O’Hara,Al Li,O'Hara,met\n")
+    assert triples(read(path)[0]) == [("Al\xa0Li", "met", "O’Hara")]

@@ -45,3 +45,10 @@ def test_a_given_unit_is_obeyed(tmp_path):
 def test_a_faulty_line_is_named(tmp_path, item, message):
     with pytest.raises(InputError, match=f"all.jsonl, line 1.*{message}"):
         example(tmp_path, item)
+
+
+def test_a_span_with_no_offset_costs_only_itself(tmp_path):
+    example = doccano_example(*IDA)
+    example["entities"].append({"id": 5, "end_offset": 3})
+    [item] = read(f"doccano:{write_jsonl(tmp_path / 'a.jsonl', example)}", skip_invalid=True)
+    assert triples(item) == [("Ida Voss", "leads", "Pike & Reed")]

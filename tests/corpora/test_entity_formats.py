@@ -97,3 +97,8 @@ def test_a_faulty_docred_document_is_named(tmp_path, mention, tail, message):
     item = docred_item([WORDS, WORDS], [(0, 0, 2)], [mention], labels=[(0, "leads", tail)])
     with pytest.raises(InputError, match=f"a.json, line 1.*{message}"):
         read(f"docred:{write_jsonl(tmp_path / 'a.json', item)}")
+
+
+def test_a_triple_with_straight_quotes_and_hyphens_is_found_in_typeset_text(tmp_path):
+    item = {"text": "O’Hara won the “Oslo–Bergen” race.", "triples": [["O'Hara", "won", '"Oslo-Bergen"']]}
+    assert triples(read(f"triples:{write_jsonl(tmp_path / 'a.json', item)}")[0]) == [("O’Hara", "won", "“Oslo–Bergen”")]

@@ -3,7 +3,8 @@ from itertools import permutations
 
 import pytest
 
-from hf_relx.corpora.corpus import format_of, open_corpus
+from hf_relx.corpora.corpus import FORMATS, format_of, open_corpus
+from hf_relx.corpora.spec import parse_spec
 from hf_relx.data.errors import InputError
 from tests.corpora import samples
 from tests.corpora.samples import IDA, WORDS, read, record, write, write_jsonl
@@ -85,3 +86,30 @@ def test_a_gzipped_files_name_gives_its_split_and_its_limit_counts_what_it_expan
     assert (corpus.name, corpus.splits) == ("news_dev", ["validation"])
     with pytest.raises(InputError, match="limit of 2,000,000 characters"):
         read(f"text:{write(tmp_path / 'a.txt.gz', gzip.compress(b'a' * 3_000_000))}")
+
+
+def test_a_json_file_decides_a_folders_format_only_if_it_is_a_corpus(tmp_path):
+    samples.as_csv(tmp_path, IDA)
+    write(tmp_path / "rel2id.json", '{"leads": 0}')
+    assert format_of(str(tmp_path)) == "csv"
+    write_jsonl(tmp_path / "train.json", record())
+    assert format_of(str(tmp_path)) == "jsonl"
+
+
+def test_records_are_not_read_as_plain_text(tmp_path):
+    with pytest.raises(InputError, match="looks like `jsonl:`"):
+        read(f"text:{samples.as_jsonl(tmp_path, IDA)}")
+
+
+@pytest.mark.parametrize(
+    ("spec", "expected"),
+    [
+        (r"C:\data\a.csv", (None, "csv", r"C:\data\a.csv")),
+        (r"brat:C:\my notes", (None, "brat", r"C:\my notes")),
+        ("news=tacred:d:/a.json", ("news", "tacred", "d:/a.json")),
+        (r"news=C:\a.jsonl", ("news", "jsonl", r"C:\a.jsonl")),
+        (r"text:\\server\share", (None, "text", r"\\server\share")),
+    ],
+)
+def test_a_windows_drive_is_no_format(spec, expected):
+    assert parse_spec(spec, FORMATS) == expected

@@ -1,7 +1,9 @@
 """Whatever the characters, every reader gives back the mentions that were marked."""
 
 import csv
+import gzip
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -17,6 +19,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=4
 AWKWARD = '😀🏽\u0301\u200b\u200d\u2028\x85\xa0\r\n\t ,;"\\né中'
 characters = st.one_of(st.sampled_from(AWKWARD), st.characters(codec="utf-8", exclude_characters="\ufeff<\0"))
 filler = st.text(characters, max_size=8)
+MARKED_ROW = "leads(e1,e2)\t<e1>Ida</e1> runs <e2>Pike</e2>.\n"
 WRITERS = [
     samples.as_jsonl,
     samples.as_brat,
@@ -116,12 +119,26 @@ def test_markers_in_a_table_or_a_workbook(tmp_path, parts):
     assert read(samples.write_workbook(tmp_path / "a.xlsx", pairs=rows)) == [item]
 
 
-@pytest.mark.parametrize("writer", [*WRITERS, samples.as_triples, samples.as_tacred, samples.as_docred])
+def as_markers(folder, _):
+    return f"csv:{write(folder / 'marked.tsv', 2 * MARKED_ROW)}"
+
+
+def as_workbook(folder, _):
+    return f"csv:{samples.write_workbook(folder / 'book.xlsx', pairs=[MARKED_ROW.split(chr(9))])}"
+
+
+def as_gzip(folder, sample):
+    return f"jsonl:{write(folder / 'packed.gz', gzip.compress(json.dumps(record(sample)).encode(), mtime=0))}"
+
+
+@pytest.mark.parametrize(
+    "writer", [*WRITERS, samples.as_triples, samples.as_tacred, samples.as_docred, as_markers, as_workbook, as_gzip]
+)
 @seeded
 @given(start=st.integers(0, 900), length=st.integers(0, 6), patch=st.binary(max_size=3) | filler.map(json.dumps))
 def test_a_damaged_file_gives_records_or_an_input_error(tmp_path, writer, start, length, patch):
     spec = writer(tmp_path, IDA)
-    path = tmp_path / spec.rpartition("/")[2]
+    path = tmp_path / Path(spec).name
     content = path.read_bytes()
     start %= len(content)
     write(path, content[:start] + (patch.encode() if isinstance(patch, str) else patch) + content[start + length :])

@@ -54,3 +54,29 @@ def test_an_archive_that_unpacks_past_the_limit_is_not_opened(tmp_path, monkeypa
         archive.writestr("xl/padding.xml", " " * 1_000_000)
     with pytest.raises(InputError, match="bytes unpacked"):
         read(path)
+
+
+def with_more_xml(path, xml):
+    """Add to the end of the first sheet's rows."""
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content.replace(b"</sheetData>", xml + b"</sheetData>"))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [(b"<c/>" * 200_000, "XML tags a byte"), (b"<c><v>x</v></c>", "in sheet pairs, after row 2")],
+    ids=["endless", "damaged"],
+)
+def test_an_endless_or_damaged_row_is_refused(tmp_path, cells, message):
+    path = write_workbook(tmp_path / "a.xlsx", pairs=[HEADER, ROW])
+    with pytest.raises(InputError, match=message):
+        read(with_more_xml(path, b"<row>" + cells + b"</row>"))
+
+
+def test_a_sheet_without_a_header_keeps_its_first_row(tmp_path):
+    rows = [["works for", "<e1>Al</e1> joined <e2>Pike</e2>"], ["met", "<e1>Bo</e1> met <e2>Cy</e2>"]]
+    assert len(read(write_workbook(tmp_path / "a.xlsx", pairs=rows))) == 2

@@ -37,3 +37,7 @@ def test_a_dropped_relation_leaves_its_pair_judged_and_the_given_record_unchange
     assert without_negative_labels(record, [])["relations"] == relations[1:]
     assert (len(record["relations"]), record["pairs"]) == (2, [[1, 0]])
     assert "pairs" not in without_negative_labels({"id": 1, "text": "", "relations": relations}, [])
+
+
+def test_unicode_forms_of_a_label_are_one_spelling():
+    assert spelling_key("ne\u0301 a\u0300") == spelling_key("né à") == spelling_key("ｎé à")

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from hf_relx.corpora.formats.table import SIDES
 from hf_relx.corpora.marked_pairs import BLANK_PAIRS, has_markers, read_markers
-from hf_relx.corpora.occurrences import occurrences
+from hf_relx.corpora.occurrences import loose_occurrences, occurrences
 from hf_relx.corpora.offsets import Quote, best_ruler, composed
 from hf_relx.corpora.report import Fault, Harmless
 from hf_relx.data.labels import label_key
 from hf_relx.data.record import Span
 
 _MOST_OCCURRENCES = 1_000
+_LONGEST_LOOSE_MENTION = 1_000
 
 
 class RowMentions(NamedTuple):
@@ -98,6 +99,8 @@ def _only_occurrence(text: str, mention: str, side: str) -> Span:
         raise Fault(f"the {side} is empty")
     forms = {mention, composed(mention)}
     spans = sorted(islice((span for form in forms for span in occurrences(text, form)), _MOST_OCCURRENCES))
+    if not spans and len(mention) <= _LONGEST_LOOSE_MENTION:
+        spans = list(islice(loose_occurrences(text, mention, any_case=False), _MOST_OCCURRENCES))
     if not spans:
         raise Fault(f"the {side} {reprlib.repr(mention)} is not in the text {reprlib.repr(text)}")
     # "Ann" inside "Annex" is no rival to the word "Ann".

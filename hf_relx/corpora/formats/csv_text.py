@@ -4,15 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import islice
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 from hf_relx.corpora.files import MAX_FILE_CHARACTERS, read_text
-from hf_relx.corpora.formats.table import MAX_ROWS, TITLE_ROWS, Columns, Row
+from hf_relx.corpora.formats.table import MAX_ROWS, TITLE_ROWS, Columns, Row, first_row, is_marked_row
 from hf_relx.corpora.report import Fault, Report
 
-# Tabs come first, since a label such as Cause-Effect(e1,e2) may open a file that has no header.
 _DELIMITERS = "\t,;|"
 _HEADER_CHARACTERS = 20_000
 _QUOTED_CELL = r'"(?:[^"]++|"")*+"'
@@ -23,6 +22,9 @@ def read_delimited(path: Path, columns: Columns, encoding: str, report: Report) 
     content = read_text(path, encoding=encoding)
     if max(content.count("\n"), content.count("\r")) > MAX_ROWS:
         raise Fault(f"the file has more than the limit of {MAX_ROWS:,} lines; split it into several in one folder")
+    # A language model often wraps its table in Markdown's fences. The first is passed over as a title.
+    if content.lstrip().startswith("```"):
+        content = content.rstrip().removesuffix("```")
     lines = list(io.StringIO(content, newline=""))
     start, delimiter, width = _find_header(lines, columns)
     lines = lines[start:]
@@ -35,15 +37,20 @@ def read_delimited(path: Path, columns: Columns, encoding: str, report: Report) 
 
 def _find_header(lines: list[str], columns: Columns) -> tuple[int, str, int]:
     """The index of the table's first line, the delimiter that makes it one, and its number of cells."""
-    tried = []
-    for index, line in enumerate(islice(lines, TITLE_ROWS)):
-        for delimiter in _DELIMITERS:
-            with suppress(csv.Error):
-                cells = next(csv.reader([line[:_HEADER_CHARACTERS]], delimiter=delimiter, skipinitialspace=True), [])
-                if columns.starts_table(cells):
-                    return index, delimiter, len(cells)
-                tried.append(cells)
-    raise columns.no_header(tried)
+    tried = {delimiter: [_cells(line, delimiter) for line in lines[:TITLE_ROWS]] for delimiter in _DELIMITERS}
+    # With no header to show the delimiter, it is the one that most rows bear out.
+    likeliest_first = sorted(tried, key=lambda delimiter: -sum(map(is_marked_row, tried[delimiter])))
+    for index, delimiter in product(range(min(len(lines), TITLE_ROWS)), likeliest_first):
+        if columns.starts_table(cells := tried[delimiter][index]):
+            return first_row(tried[delimiter], index), delimiter, len(cells)
+    raise columns.no_header([cells for rows in tried.values() for cells in rows])
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(csv.reader([line[:_HEADER_CHARACTERS]], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
 
 
 def _has_plain_quotes(lines: list[str], width: int) -> bool:

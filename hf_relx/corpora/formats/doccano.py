@@ -32,17 +32,21 @@ def _to_record(options: Options, example: object, place: str, report: Report) ->
         raise Fault("it has 'label' and no 'entities'; turn on relation labelling in the project and export it again")
     spans = required(example, "entities", list)
     refuse_past_limits(text, len(spans))
-    quotes = [Quote(required(span, "start_offset", int), required(span, "end_offset", int)) for span in spans]
-    ruler = (
-        _likeliest_ruler(text, quotes, report) if options.offset_unit == "auto" else Ruler(text, options.offset_unit)
-    )
 
-    found = Annotations(report, "entity")
-    for number, (span, quote) in enumerate(zip(spans, quotes, strict=True), start=1):
-        name = f"number {number}" if span.get("id") is None else identifier(span, "id")
+    found, mentions = Annotations(report, "entity"), []
+    for number, span in enumerate(spans, start=1):
+        name = identifier(span, "id") if isinstance(span, dict) and span.get("id") is not None else f"number {number}"
+        with found.reading_mention(name, f"{place}, entity {name}"):
+            quote = Quote(required(span, "start_offset", int), required(span, "end_offset", int))
+            mentions.append((name, quote, span.get("label")))
+    if options.offset_unit == "auto":
+        ruler = _likeliest_ruler(text, [quote for _, quote, _ in mentions], report)
+    else:
+        ruler = Ruler(text, options.offset_unit)
+    for name, quote, label in mentions:
         with found.reading_mention(name, f"{place}, entity {name}"):
             start, end = ruler.span(quote)
-            found.add_mention(name, {"start": start, "end": end, "type": span.get("label")})
+            found.add_mention(name, {"start": start, "end": end, "type": label})
     for number, relation in enumerate(listed(example, "relations"), start=1):
         with report.at(f"{place}, relation {number}", "relation"):
             head, tail = identifier(relation, "from_id"), identifier(relation, "to_id")

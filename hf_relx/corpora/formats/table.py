@@ -32,7 +32,7 @@ class Columns:
     needs_relation: bool
 
     def starts_table(self, cells: Sequence[str]) -> bool:
-        if _is_marked_row(cells):
+        if is_marked_row(cells):
             return True
         names = set(_known_names(cells).values())
         # Without `head` and `tail`, the text marks its mentions.
@@ -47,31 +47,43 @@ class Columns:
         return Fault(f"{cause}; the nearest lacks {', '.join(nearest)}" if len(nearest) < len(_MAIN) else cause)
 
 
+def first_row(rows: Sequence[Sequence[str]], start: int) -> int:
+    """Where a table begins, given the row that `starts_table`. With no header, a marked row above it is no title."""
+    if not is_marked_row(rows[start]):
+        return start
+    return next(index for index, cells in enumerate(rows) if any(map(has_markers, cells)))
+
+
 def named_rows(rows: list[Row], report: Report) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row's place and its cells by column, for rows whose first starts the table."""
-    header = rows[0].cells
-    if _is_marked_row(header):
-        names = ["text" if has_markers(cell) else "relation" for cell in header]
-    else:
+    """Each row's place and its cells by column, for rows that begin at `first_row`."""
+    header = _stripped(rows[0].cells)
+    has_header = "text" in _known_names(header).values() and not is_marked_row(header)
+    if has_header:
         names, rows = _column_names(header), rows[1:]
+    else:
+        names = ["text", "relation"] if has_markers(header[0]) else ["relation", "text"]
     for place, cells in rows:
         if any(cell.strip() for cell in cells[len(names) :]):
             cause = (
                 f"it has {len(cells)} cells and the table has {len(names)} columns; quote a cell that holds a delimiter"
             )
             report.invalid(place, cause, "relation")
-        elif _stripped(cells) == _stripped(header) and not _is_marked_row(header):
+        elif has_header and _stripped(cells) == header:
             report.left_out.count("repeats of the header")
         elif any(cell.strip() for cell in cells):
             yield place, dict.fromkeys(_MAIN, "") | dict(zip(names, cells, strict=False))
 
 
-def _is_marked_row(cells: Sequence[str]) -> bool:
+def is_marked_row(cells: Sequence[str]) -> bool:
     """A label and a marked sentence need no header. A label has no spaces, or a comma in a sentence would make one."""
-    if len(cells) != 2:
+    if len(cells) < 2 or any(_stripped(cells[2:])):
         return False
-    label, sentence = sorted(cells, key=has_markers)
-    return "<e1>" in sentence and "<e2>" in sentence and not has_markers(label) and len(label.split()) == 1
+    label, sentence = sorted(cells[:2], key=has_markers)
+    # Cut at the wrong delimiter, a row keeps its tabs, or has half of a label such as Cause-Effect(e1,e2).
+    if "\t" in sentence or label.count("(") != label.count(")"):
+        return False
+    is_marked = "<e1>" in sentence.lower() and "<e2>" in sentence.lower()
+    return is_marked and not has_markers(label) and len(label.split()) == 1
 
 
 def _stripped(cells: Sequence[str]) -> list[str]:

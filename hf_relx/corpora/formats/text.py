@@ -4,10 +4,10 @@ from pathlib import Path
 
 from hf_relx.corpora.fields import Fields
 from hf_relx.corpora.files import read_text
-from hf_relx.corpora.layouts import refuse_unreadable_kind
+from hf_relx.corpora.layouts import refuse_other_format, refuse_unreadable_kind
 from hf_relx.corpora.options import TextOptions
-from hf_relx.corpora.paths import document_id, listing
-from hf_relx.corpora.reader import Source, document_by_document
+from hf_relx.corpora.paths import document_id, listing, suffix_of
+from hf_relx.corpora.reader import JSON_SUFFIXES, Source, document_by_document
 from hf_relx.corpora.report import Report, stopping_at
 from hf_relx.corpora.splits import find_files
 from hf_relx.data.record import MAX_CHARACTERS
@@ -23,6 +23,8 @@ def open_source(path: Path, options: Options) -> Source:
     files, others = find_files(path, [".txt"])
     with stopping_at(path):
         refuse_unreadable_kind(files[0])
+        if suffix_of(files[0]) in (*JSON_SUFFIXES, ".xlsx", ".parquet"):
+            refuse_other_format(files[0], "text", for_prediction=True)
     warnings = [f"not read: {listing(path, others)}"] if others else []
     # One split, whatever the folders are called: every document is there to be read.
     return Source(document_by_document({"train": files}, read), warnings=warnings, annotated=False)

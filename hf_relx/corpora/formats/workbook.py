@@ -11,21 +11,26 @@ from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
 from hf_relx.corpora.files import MAX_FILE_CHARACTERS
-from hf_relx.corpora.formats.table import MAX_ROWS, TITLE_ROWS, Columns, Row
+from hf_relx.corpora.formats.table import MAX_ROWS, TITLE_ROWS, Columns, Row, first_row
 from hf_relx.corpora.report import Fault, Report
 from hf_relx.corpora.splits import splits_named_in
 
 MAX_UNPACKED_BYTES = 200_000_000
 MAX_CELLS = 20_000_000
+# The parser keeps hundreds of bytes for each tag of a row or of the styles. A real workbook has about one a byte.
+MAX_TAGS_PER_BYTE = 10
+_ALWAYS_ALLOWED_TAGS = 100_000
+_BLOCK_BYTES = 1 << 20
 
 
 def read_sheets(path: Path, columns: Columns, report: Report) -> list[list[Row]]:
     """The rows, from the header on, of each sheet that has a table of pairs."""
     sheets, tables = _all_sheets(path), {}
     for title, rows in sheets.items():
-        start = next((index for index, row in enumerate(rows[:TITLE_ROWS]) if columns.starts_table(row.cells)), None)
+        top = [row.cells for row in rows[:TITLE_ROWS]]
+        start = next((index for index, cells in enumerate(top) if columns.starts_table(cells)), None)
         if start is not None:
-            tables[title] = rows[start:]
+            tables[title] = rows[first_row(top, start) :]
         elif any(row.cells for row in rows):
             report.left_out.name("sheets that have no table of pairs", title)
     if not tables:
@@ -55,10 +60,11 @@ def _all_sheets(path: Path) -> dict[str, list[Row]]:
 
 
 def _sheet_rows(path: Path) -> Iterator[tuple[str, tuple[object, ...]]]:
+    place = ""
     with path.open("rb") as file:
         try:
             with ZipFile(file) as archive:
-                _refuse_past(sum(entry.file_size for entry in archive.infolist()), MAX_UNPACKED_BYTES, "bytes unpacked")
+                _refuse_expansion(archive, path.stat().st_size)
             # openpyxl warns of the styles and extensions that it does not know.
             with warnings.catch_warnings(action="ignore"):
                 workbook = load_workbook(file, read_only=True, data_only=True, keep_links=False)
@@ -66,13 +72,26 @@ def _sheet_rows(path: Path) -> Iterator[tuple[str, tuple[object, ...]]]:
                 for sheet in workbook.worksheets:
                     # Some programs state a sheet's size wrongly.
                     sheet.reset_dimensions()
-                    for values in sheet.iter_rows(values_only=True):
+                    place = f" in sheet {sheet.title}"
+                    for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+                        place = f" in sheet {sheet.title}, after row {number}"
                         yield sheet.title, values
         except Fault:
             raise
         # The archive, the XML parser and openpyxl's model each have errors of their own, with no common base.
         except Exception as error:
-            raise Fault(f"not a readable .xlsx workbook: {error}") from None
+            raise Fault(f"not a readable .xlsx workbook{place}: {error}") from None
+
+
+def _refuse_expansion(archive: ZipFile, packed_bytes: int) -> None:
+    _refuse_past(sum(entry.file_size for entry in archive.infolist()), MAX_UNPACKED_BYTES, "bytes unpacked")
+    tags = 0
+    for entry in archive.infolist():
+        with archive.open(entry) as part:
+            while block := part.read(_BLOCK_BYTES):
+                tags += block.count(b"<")
+    if tags > max(MAX_TAGS_PER_BYTE * packed_bytes, _ALWAYS_ALLOWED_TAGS):
+        raise Fault(f"the workbook has more than the limit of {MAX_TAGS_PER_BYTE} XML tags a byte; save it as .csv")
 
 
 def _refuse_past(count: int, limit: int, what: str) -> None:
