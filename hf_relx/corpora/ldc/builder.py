@@ -1,7 +1,9 @@
 """The `datasets` builder that both formats share, and its place behind `open_corpus`."""
 
 import hashlib
+import json
 import logging
+import shutil
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -15,7 +17,7 @@ import datasets
 from hf_relx.corpora.json_files import Item
 from hf_relx.corpora.ldc.conversion import convert
 from hf_relx.corpora.ldc.plan import LdcOptions, Plan
-from hf_relx.corpora.ldc.summary import Summary
+from hf_relx.corpora.ldc.summary import REPORT_FILE, Summary
 from hf_relx.corpora.options import read_options
 from hf_relx.corpora.reader import Source
 from hf_relx.data.digest import digest
@@ -26,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 FormatOptions = TypeVar("FormatOptions", bound=LdcOptions)
 
+_CHECKSUM_FILE = "checksum"
 _PACKAGE = Path(__file__).parents[2]
 CODE = [
     *sorted(Path(__file__).parent.glob("*.py")),
@@ -62,7 +65,16 @@ class LdcBuilder(datasets.GeneratorBasedBuilder, Generic[FormatOptions]):
         checked = read_options(self.OPTIONS, type(self).__name__.lower(), options)
         self.plan = self.make_plan(Path(data_dir).expanduser(), checked)
         # By itself `datasets` keys its cache on the path, and would serve old records after any edit.
-        super().__init__(cache_dir=cache_dir, hash=_digest(self.plan))
+        key = _digest(self.plan)
+        try:
+            super().__init__(cache_dir=cache_dir, hash=key)
+            is_damaged = _is_damaged(Path(self.cache_dir))
+        except (json.JSONDecodeError, UnicodeDecodeError):
+            is_damaged = True
+        if is_damaged:
+            logger.info("The cache in %s is damaged, and is made again", self.cache_dir)
+            shutil.rmtree(self.cache_dir)
+            super().__init__(cache_dir=cache_dir, hash=key)
 
     @abstractmethod
     def make_plan(self, root: Path, options: FormatOptions) -> Plan: ...
@@ -98,7 +110,8 @@ class LdcBuilder(datasets.GeneratorBasedBuilder, Generic[FormatOptions]):
 
     def _download_and_prepare(self, *args: Any, **kwargs: Any) -> None:
         super()._download_and_prepare(*args, **kwargs)
-        self.summary.save(Path(self._output_dir))
+        self.summary.save(folder := Path(self._output_dir))
+        (folder / _CHECKSUM_FILE).write_bytes(_checksum(folder))
 
     def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[datasets.SplitGenerator]:
         # All is converted here: `datasets` refuses an empty split, and wraps errors raised while generating one.
@@ -113,6 +126,16 @@ class LdcBuilder(datasets.GeneratorBasedBuilder, Generic[FormatOptions]):
 def _items(corpus: str, rows: datasets.Dataset, _report: object) -> Iterator[Item]:
     for row in rows:
         yield f"{corpus} document {row['id']}", row
+
+
+def _is_damaged(folder: Path) -> bool:
+    stamp = folder / _CHECKSUM_FILE
+    return folder.exists() and (not stamp.is_file() or stamp.read_bytes() != _checksum(folder))
+
+
+def _checksum(folder: Path) -> bytes:
+    files = sorted([*folder.glob("*.arrow"), *folder.glob(REPORT_FILE)])
+    return digest(hashlib.sha256(file.read_bytes()).hexdigest() for file in files).encode()
 
 
 def _digest(plan: Plan) -> str:

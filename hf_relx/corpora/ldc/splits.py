@@ -6,6 +6,7 @@ import logging
 import os
 import urllib.request
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -95,8 +96,10 @@ def _url(lists: PublishedLists, name: str) -> str:
 
 def _downloaded(lists: PublishedLists, name: str, published: str) -> Path:
     path = cached_assets_path("hf_relx", "splits", lists.folder) / name
-    if path.is_file() and fingerprint(_ids(path.read_bytes())) == published:
-        return path
+    # A copy that is missing or damaged is downloaded again.
+    with suppress(FileNotFoundError, UnicodeDecodeError):
+        if fingerprint(_ids(path.read_bytes())) == published:
+            return path
     try:
         if is_offline_mode():
             raise OSError("HF_HUB_OFFLINE is set")

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import datasets
 import pytest
@@ -50,6 +51,7 @@ def test_an_archive_replaced_in_place_is_read_again(tmp_path):
 def test_parquet_replaces_its_own_earlier_output_and_nothing_else(tmp_path, capsys):
     for name in "ABC":
         write_ere(tmp_path / "in", name, STORY, ["physical resident a b"])
+    write(tmp_path / "out" / ".DS_Store", "")
     arguments = [str(tmp_path / "in"), "--labels", "fine", "--output"]
     assert export.main(ere.Ere, [*arguments, str(tmp_path / "out")]) == 0
     (tmp_path / "in/data/ere/C.rich_ere.xml").unlink()
@@ -79,3 +81,12 @@ def test_the_generated_corpora_fill_every_split_and_share_no_sentence(tmp_path, 
     assert len(set(long_sentences)) == len(long_sentences) == 3 * 10 * 8
     assert "left out" not in log.text
     assert "inventory" not in log.text
+
+
+@pytest.mark.parametrize("pattern", ["*.arrow", "report.json", "dataset_info.json"])
+def test_a_damaged_cache_is_made_again(tmp_path, pattern):
+    write_ace(tmp_path, "D", STORY)
+    first = read_one(Ace2005, tmp_path)
+    [cached] = Path(Ace2005(tmp_path).cache_dir).glob(pattern)
+    cached.write_bytes(cached.read_bytes()[:40])
+    assert read_one(Ace2005, tmp_path) == first

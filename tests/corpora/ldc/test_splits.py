@@ -81,3 +81,9 @@ def test_the_seeded_split_depends_on_the_ids_and_its_own_seed_alone():
     assert Counter(split_of.values()) == {"train": 160, "validation": 20, "test": 20}
     random.seed(1)
     assert seeded_split(reversed(names * 2), 0) == split_of != seeded_split(names, 1)
+
+
+def test_a_damaged_copy_is_downloaded_again(served):
+    expected = read_lists(LISTS)
+    (splits.cached_assets_path("hf_relx", "splits", LISTS.folder) / "bc0.files").write_bytes(b"\xff")
+    assert read_lists(LISTS) == expected
