@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,6 +38,8 @@ def convert(corpus: Corpus, folder: Path, *, symmetric: Sequence[str] = (), over
         refuse_overwriting_input(output, corpus.paths)
     _refuse_unusable(folder, targets, overwrite)
     with ExitStack() as stack:
+        if not folder.exists():
+            stack.callback(_remove_if_empty, folder)
         for split, written in files.items():
             _write(corpus, split, stack.enter_context(replacing(written.path)), written)
         if not any(written.records for written in files.values()):
@@ -60,6 +62,11 @@ def _refuse_unusable(folder: Path, targets: list[Path], overwrite: bool) -> None
         raise InputError(f"{folders[0]} is a folder; choose another output")
     if not overwrite and (present := [target.name for target in targets if target.exists() or target.is_symlink()]):
         raise InputError(f"{folder} already has {', '.join(present)}; pass --overwrite, or choose another folder")
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _write(corpus: Corpus, split: str, scratch: Path, written: Written) -> None:

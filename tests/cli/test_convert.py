@@ -89,3 +89,8 @@ def test_the_flags_settle_labels_and_skip_rows(tmp_path, flags, types):
 def test_converted_text_does_not_claim_to_have_no_mentions(tmp_path):
     assert convert(f"text:{write(tmp_path / 'a.txt', 'Hi')}", tmp_path / "out") == 0
     assert json.loads((tmp_path / "out" / "train.jsonl").read_text()) == {"id": "a", "text": "Hi", "relations": []}
+
+
+def test_a_refused_corpus_leaves_no_new_folder(tmp_path):
+    assert convert(write_jsonl(tmp_path / "a.jsonl", record(text="Ida")), tmp_path / "out") == 1
+    assert not (tmp_path / "out").exists()

@@ -102,3 +102,9 @@ def test_a_faulty_docred_document_is_named(tmp_path, mention, tail, message):
 def test_a_triple_with_straight_quotes_and_hyphens_is_found_in_typeset_text(tmp_path):
     item = {"text": "O’Hara won the “Oslo–Bergen” race.", "triples": [["O'Hara", "won", '"Oslo-Bergen"']]}
     assert triples(read(f"triples:{write_jsonl(tmp_path / 'a.json', item)}")[0]) == [("O’Hara", "won", "“Oslo–Bergen”")]
+
+
+def test_a_span_that_docred_lists_twice_is_one_mention_and_is_counted(tmp_path, caplog):
+    item = docred_item([["Al", "met", "Bo"]], [(0, 0, 1), (0, 0, 1)], [(0, 2, 3)])
+    assert mentions(read(f"docred:{write_jsonl(tmp_path / 'a.json', item)}")[0]) == ["Al", "Bo"]
+    assert "1 mentions were joined" in caplog.text

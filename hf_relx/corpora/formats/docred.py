@@ -10,7 +10,7 @@ from hf_relx.corpora.reader import Source, item_by_item, json_source
 from hf_relx.corpora.report import Fault, Report
 from hf_relx.corpora.tokenized import TokenizedText
 from hf_relx.data.normalize import is_integer_pair
-from hf_relx.data.record import Entity
+from hf_relx.data.record import Entity, Span, span_of
 
 Options = ReaderOptions
 
@@ -28,6 +28,7 @@ def _to_record(document: object, place: str, report: Report) -> Fields:
         return fields
 
     placement, entities = Placement(), required(document, "vertexSet", list)
+    spans: list[Span] = []
     for number, mentions in enumerate(entities):
         if not isinstance(mentions, list):
             raise Fault(f"vertexSet[{number}] must be a list of mentions, not {reprlib.repr(mentions)}")
@@ -36,6 +37,8 @@ def _to_record(document: object, place: str, report: Report) -> Fields:
             with report.at(f"{place}, vertexSet[{number}]", "mention"):
                 usable.append(_mention(mention, number, text))
         placement.add_entity(number, usable)
+        spans += (span_of(entity) for entity, _ in usable)
+    report.adjusted.count("mentions were joined to an earlier one with the same span", len(spans) - len(set(spans)))
 
     labels = []
     for number, label in enumerate(listed(document, "labels")):
