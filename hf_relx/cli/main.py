@@ -18,7 +18,7 @@ from hf_relx.data.processes import is_main_process
 COMMANDS = {
     "train": "train a model on one corpus or several",
     "experiment": "train a recipe's variants over several seeds and tabulate them",
-    "predict": "find relations and write them as JSON Lines",
+    "predict": "find relations, and write them as records or as a table of triples",
     "graph": "merge predictions into a graph: GraphML, Turtle, Neo4j or an HTML page",
     "serve": "answer HTTP requests, with a page for trying the model",
     "evaluate": "score a model on a corpus",

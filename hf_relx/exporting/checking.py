@@ -20,6 +20,8 @@ def _logits(backend: Backend, featurizer: Featurizer) -> Iterator[np.ndarray]:
     for texts in FOR_CHECKING:
         sample = sample_batch(texts, featurizer)
         states = backend.encode(featurizer.passage_inputs(sample))
+        if featurizer.settings.finds_mentions:
+            yield backend.score_edges(states)
         for index, head in enumerate(featurizer.settings.heads):
             batch = for_head(sample, index)
             yield backend.score_pairs(featurizer.pair_inputs(batch), index, states)

@@ -25,7 +25,9 @@ _TOLERANCES = {"fp32": 0.001, "int8": 0.1}
 _LARGEST_GRAPH_BYTES = 2**31 - 1
 
 
-def export(model: str | Path, output: str | Path, *, int8: bool = False, overwrite: bool = False, **options: Any) -> None:
+def export(
+    model: str | Path, output: str | Path, *, int8: bool = False, overwrite: bool = False, **options: Any
+) -> None:
     """Export a `cnn` or `transformer` model, from a folder or a Hub id. `options` are the Hub's, such as `token`.
 
     >>> export("runs/mine", "runs/mine-onnx", int8=True)
@@ -86,10 +88,10 @@ def _write_checked_graphs(source: ModelSource, settings: ModelSettings, folder: 
         if settings.exported_as == "int8":
             quantize(graph)
         if sum(weight.ByteSize() for weight in graph.graph.initializer) > _LARGEST_GRAPH_BYTES:
-            raise InputError(f"{source.name} is over the 2 GB that an ONNX file holds; --int8 makes it a quarter of that")
+            raise InputError(f"{source.name} is over the 2 GB that an ONNX file holds; --int8 is a quarter the size")
         files[name] = folder / name
         files[name].write_bytes(graph.SerializeToString())
-    difference = largest_difference(TorchBackend(model), OnnxBackend(files), featurizer)
+    difference = largest_difference(TorchBackend(model), OnnxBackend(files, settings), featurizer)
     if not difference <= _TOLERANCES[str(settings.exported_as)]:
         raise InputError(f"the export's logits differ from {source.name}'s by {difference:.1%}, so nothing was written")
     logger.info("On sample text, the export's logits are within %.2g%% of the original's", 100 * difference)

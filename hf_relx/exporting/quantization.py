@@ -13,6 +13,8 @@ from onnx import helper, numpy_helper
 _LEAST_SIDE = 128
 _LEAST_TABLE_ROWS = 4096
 _LARGEST = 127
+# Processors without VNNI add two products in 16 bits, which larger weights could overflow.
+_LARGEST_WEIGHT = 64
 _ZERO_POINT = np.uint8(128)
 _TINY = np.float32(1e-12)
 _RUNTIME_DOMAIN = "com.microsoft"
@@ -56,7 +58,7 @@ class _Rewriter:
         if values not in self._quantized:
             self._quantized[values] = self._by_position(values)
         integers, scales = self._quantized[values]
-        weight_integers, weight_scales = _as_integers(weight, axis=0)
+        weight_integers, weight_scales = _as_integers(weight, axis=0, largest=_LARGEST_WEIGHT)
         constants = map(self._constant, (weight_integers, np.float32(1), weight_scales.ravel(), _ZERO_POINT))
         return self._add("Mul", self._add("MatMulIntegerToFloat", integers, *constants, domain=_RUNTIME_DOMAIN), scales)
 
@@ -90,7 +92,7 @@ class _Rewriter:
         return output
 
 
-def _as_integers(matrix: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
+def _as_integers(matrix: np.ndarray, axis: int, largest: int = _LARGEST) -> tuple[np.ndarray, np.ndarray]:
     """The integers, and the scales that they are multiplied by, with one for each line along `axis`."""
-    scales = np.maximum(np.abs(matrix).max(axis, keepdims=True), _TINY) / np.float32(_LARGEST)
+    scales = np.maximum(np.abs(matrix).max(axis, keepdims=True), _TINY) / np.float32(largest)
     return np.ascontiguousarray(np.round(matrix / scales), dtype=np.int8), scales

@@ -16,7 +16,7 @@ from torch.overrides import TorchFunctionMode
 from hf_relx.exporting.samples import FOR_TRACING, for_head, sample_batch
 from hf_relx.features.encoding import Arrays
 from hf_relx.features.featurizer import Featurizer
-from hf_relx.inference.onnx_backend import ENCODER_GRAPH, mention_graph, pair_graph
+from hf_relx.inference.onnx_backend import EDGE_GRAPH, ENCODER_GRAPH, mention_graph, pair_graph
 from hf_relx.models.backend import TorchBackend
 from hf_relx.models.base import RelxModel
 from hf_relx.models.layers import Inputs
@@ -34,6 +34,8 @@ def traced_graphs(model: RelxModel, featurizer: Featurizer) -> Iterator[tuple[st
     yield ENCODER_GRAPH, _traced(model, model.read, passages)
 
     states: Arrays = {"states": TorchBackend(model).encode(passages)}
+    if featurizer.settings.finds_mentions:
+        yield EDGE_GRAPH, _traced(model, lambda inputs: model.mention_head.edge_logits(inputs["states"]), states)
     encoding = featurizer.mention_encoding
     for index, head in enumerate(featurizer.settings.heads):
 
@@ -118,11 +120,8 @@ def _embedding_bag(
 @contextlib.contextmanager
 def _quietly() -> Iterator[None]:
     """The exporter warns of its own internals, and of optional packages."""
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logger.setLevel(level)
+    with contextlib.ExitStack() as undoing, warnings.catch_warnings(action="ignore"):
+        for logger in map(logging.getLogger, ("torch.onnx", "onnx_ir", "onnxscript")):
+            undoing.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.ERROR)
+        yield

@@ -146,9 +146,10 @@ class Featurizer:
             further[:, 0] += starts_of(batch.sizes("labels"))[batch.rows_of("further_labels", 2)]
             inputs |= {"further_labels": further, "pair_counts": batch.sizes("labels").tolist()}
         if "owned" in batch.rows[0]:
-            spans = self.mention_encoding.candidate_spans(batch)
-            inputs |= self.mention_encoding.collate_spans(batch, spans)
-            inputs["span_labels"] = self.mention_encoding.span_labels(batch, spans)
+            encoding = self.mention_encoding
+            spans = encoding.candidate_spans(batch)
+            inputs["span_labels"] = labels = encoding.span_labels(batch, spans)
+            inputs |= encoding.collate_spans(batch, spans) | encoding.edge_targets(batch, spans, labels)
         return inputs
 
     def _training_rows_of(self, candidates: Candidates, head: int, max_pairs: int) -> Iterator[Row]:

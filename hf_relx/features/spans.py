@@ -27,9 +27,18 @@ class CandidateSpans(NamedTuple):
 
     starts: np.ndarray
     lengths: np.ndarray
-    # For each word of the batch: how many spans start there, and the index of the first.
-    counts: np.ndarray
-    firsts: np.ndarray
+
+    @property
+    def last_words(self) -> np.ndarray:
+        return self.starts + self.lengths - 1
+
+    def where(self, chosen: np.ndarray) -> "CandidateSpans":
+        return CandidateSpans(self.starts[chosen], self.lengths[chosen])
+
+    def starting_at(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each word, the index of the first span that starts there, and how many do."""
+        firsts = np.searchsorted(self.starts, words)
+        return firsts, np.searchsorted(self.starts, words, side="right") - firsts
 
 
 class SpanEncoding(Encoding[Own]):
@@ -51,16 +60,14 @@ class SpanEncoding(Encoding[Own]):
         sizes = owned[:, 1] - owned[:, 0]
         words = ranges(batch.first_words + owned[:, 0], sizes)
         room = batch.sentence_edges[batch.sentence_of(words) + 1] - words
-        counts = np.zeros(batch.lengths.sum(), dtype=np.int64)
-        counts[words] = np.minimum(room, np.repeat(longest, sizes))
-        starts = np.repeat(np.arange(len(counts)), counts)
-        return CandidateSpans(starts, ranges(np.ones_like(counts), counts), counts, starts_of(counts))
+        counts = np.minimum(room, np.repeat(longest, sizes))
+        return CandidateSpans(np.repeat(words, counts), ranges(np.ones_like(counts), counts))
 
     def collate_spans(self, batch: Batch, spans: CandidateSpans) -> Arrays:
         starts, ends = self.word_positions(batch)
         return {
             "span_starts": starts[spans.starts],
-            "span_ends": ends[spans.starts + spans.lengths - 1],
+            "span_ends": ends[spans.last_words],
             "span_lengths": spans.lengths,
             "span_schema": np.repeat(batch.values("schema"), batch.lengths)[spans.starts],
         }
@@ -69,10 +76,24 @@ class SpanEncoding(Encoding[Own]):
         starts, ends, types = batch.values("gold_mentions").reshape(-1, 3).T
         words = starts + batch.first_words[batch.rows_of("gold_mentions", 3)]
         lengths = ends - starts
-        reached = lengths <= spans.counts[words]
+        firsts, counts = spans.starting_at(words)
+        reached = lengths <= counts
         labels = np.full(len(spans.starts), NO_MENTION)
-        labels[(spans.firsts[words] + lengths - 1)[reached]] = types[reached]
+        labels[(firsts + lengths - 1)[reached]] = types[reached]
         return labels
+
+    def edge_positions(self, batch: Batch) -> np.ndarray:
+        """[words, 2]: the position that says whether a mention starts with each word, and whether one ends with it."""
+        starts, ends = self.word_positions(batch)
+        return np.column_stack([starts, ends - 1])
+
+    def edge_targets(self, batch: Batch, spans: CandidateSpans, labels: np.ndarray) -> Arrays:
+        """For each word that a span starts with, whether a gold mention starts there and whether one ends there."""
+        mentions, words = spans.where(labels != NO_MENTION), spans.starts[spans.lengths == 1]
+        return {
+            "edge_positions": self.edge_positions(batch)[words],
+            "edge_labels": np.column_stack([np.isin(words, mentions.starts), np.isin(words, mentions.last_words)]),
+        }
 
     def collate_pairs(self, batch: Batch) -> Arrays:
         mentions = batch.pair_mentions  # [pairs, 2, 4]

@@ -20,7 +20,7 @@ TAGGER_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer
 
 WEIGHT_PATTERNS = (
     *("model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json"),
-    *("encoder.onnx", "mentions-*.onnx", "pairs-*.onnx"),
+    *("encoder.onnx", "edges.onnx", "mentions-*.onnx", "pairs-*.onnx"),
 )
 ASSET_PATTERNS = ("word_pieces.json", "backbone_pieces.json", "noun_classes.json")
 _PATTERNS = (

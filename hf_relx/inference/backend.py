@@ -8,8 +8,14 @@ from hf_relx.features.encoding import Arrays
 
 
 class Backend(Protocol):
+    # The words in a batch that it runs fastest on.
+    batch_words: int
+
     def encode(self, inputs: Arrays) -> np.ndarray:
         """The states of the encoder that finds mentions: [positions, width]."""
+
+    def score_edges(self, states: np.ndarray) -> np.ndarray:
+        """[positions, 2]: the logits of a mention starting and of one ending."""
 
     def score_spans(self, states: np.ndarray, inputs: Arrays, head: int) -> np.ndarray:
         """[spans, 1 + mention types]"""

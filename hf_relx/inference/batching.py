@@ -12,7 +12,6 @@ SomeRow = TypeVar("SomeRow", bound=Row)
 
 _CHUNK_RECORDS = 512
 _CHUNK_CHARACTERS = 40_000
-_BATCH_WORDS = 1024
 # Pairs times words, for a family that reads a passage once for each pair.
 _BATCH_POSITIONS = 8192
 
@@ -37,14 +36,14 @@ def in_chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
     return in_groups(records, lambda record: max(len(record["text"]), least), _CHUNK_CHARACTERS)
 
 
-def scoring_batches(rows: Sequence[SomeRow], *, rereads_passages: bool = True) -> Iterator[list[SomeRow]]:
-    """Group rows of like length. Small batches stay in the processor's cache and are the faster for it."""
+def scoring_batches(rows: Sequence[SomeRow], words: int, *, rereads_passages: bool = True) -> Iterator[list[SomeRow]]:
+    """Group rows of like length, in batches of about so many words."""
     batch: list[SomeRow] = []
     pairs = 0
     for row in sorted(rows, key=lambda row: row["length"][0]):
         length, own_pairs = int(row["length"][0]), len(row.get("labels", ()))
         too_many_positions = rereads_passages and length * (pairs + own_pairs) > _BATCH_POSITIONS
-        if batch and (length * len(batch) > _BATCH_WORDS or pairs + own_pairs > MAX_ROW_PAIRS or too_many_positions):
+        if batch and (length * len(batch) > words or pairs + own_pairs > MAX_ROW_PAIRS or too_many_positions):
             yield batch
             batch, pairs = [], 0
         batch.append(row)

@@ -21,6 +21,8 @@ from hf_relx.text.passage import Passage, Range
 LOWEST_MENTION_SCORE = 0.3
 # A mention that overlaps a likelier one is more often its rival than a second mention.
 _LOWEST_OVERLAPPING_SCORE = 0.5
+# About one chance in 150.
+_LOWEST_EDGE_LOGIT = -5.0
 _SECTION_WORDS = 10_000
 
 
@@ -92,15 +94,19 @@ class MentionFinder:
         readings = [reading for block in layout.blocks for reading in layout.reading_windows(block)]
         readings = [(window, owned) for window, owned in readings if not wanted.keys().isdisjoint(range(*owned))]
         types = [""] * len(entities)
-        for windows, batch, spans, _, logits in self._scored(self._windows(layout, readings)):
-            likeliest, _ = likeliest_types(logits)
-            for window, first_word in zip(windows, batch.first_words.tolist(), strict=True):
-                for word in range(*window.row["owned"]):
-                    for index, length in wanted.get(window.words[0] + word, ()):
-                        at = first_word + word
-                        types[index] = self.schema.types[
-                            likeliest[spans.firsts[at] + min(length, spans.counts[at]) - 1]
-                        ]
+        for windows, batch, states in self._encoded(self._windows(layout, readings)):
+            asked = [
+                (index, first_word + word, length)
+                for window, first_word in zip(windows, batch.first_words.tolist(), strict=True)
+                for word in range(*window.row["owned"])
+                for index, length in wanted.get(window.words[0] + word, ())
+            ]
+            indexes, words, lengths = np.array(asked).T
+            spans = self.featurizer.mention_encoding.candidate_spans(batch)
+            firsts, counts = spans.starting_at(words)
+            likeliest, _ = self._classify(batch, states, spans.where(firsts + np.minimum(lengths, counts) - 1))
+            for index, kind in zip(indexes.tolist(), likeliest.tolist(), strict=True):
+                types[index] = self.schema.types[kind]
         return types
 
     def _windows(self, layout: Layout, readings: Iterable[tuple[Range, Range]]) -> Iterator[Window]:
@@ -109,25 +115,36 @@ class MentionFinder:
             row = self.featurizer.mention_row(passage, self.head, (first - words[0], after - words[0]))
             yield Window(words, passage, row)
 
-    def _scored(
-        self, windows: Iterable[Window]
-    ) -> Iterator[tuple[list[Window], Batch, CandidateSpans, np.ndarray, np.ndarray]]:
-        """For each batch: its windows, their rows, their spans, their states and the spans' logits."""
-        encoding = self.featurizer.mention_encoding
+    def _encoded(self, windows: Iterable[Window]) -> Iterator[tuple[list[Window], Batch, np.ndarray]]:
+        """For each batch: its windows, their rows and their states."""
         by_row = {id(window.row): window for window in windows}
-        for rows in scoring_batches([window.row for window in by_row.values()]):
+        for rows in scoring_batches([window.row for window in by_row.values()], self.backend.batch_words):
             batch = Batch(rows)
-            spans = encoding.candidate_spans(batch)
-            states = self.backend.encode(encoding.collate_passages(batch))
-            logits = self.backend.score_spans(states, encoding.collate_spans(batch, spans), self.head)
-            yield [by_row[id(row)] for row in rows], batch, spans, states, logits
+            states = self.backend.encode(self.featurizer.mention_encoding.collate_passages(batch))
+            yield [by_row[id(row)] for row in rows], batch, states
+
+    def _plausible_spans(self, batch: Batch, states: np.ndarray) -> CandidateSpans:
+        """Most spans begin or end with a word that no mention could, and need no score."""
+        encoding = self.featurizer.mention_encoding
+        logits = np.take_along_axis(self.backend.score_edges(states), encoding.edge_positions(batch), axis=0)
+        may_start, may_end = (logits > _LOWEST_EDGE_LOGIT).T  # [words] each
+        spans = encoding.candidate_spans(batch)
+        return spans.where(may_start[spans.starts] & may_end[spans.last_words])
+
+    def _classify(self, batch: Batch, states: np.ndarray, spans: CandidateSpans) -> tuple[np.ndarray, np.ndarray]:
+        """Each span's likeliest type, and the probability of that."""
+        if not len(spans.starts):
+            return np.zeros(0, dtype=int), np.zeros(0)
+        inputs = self.featurizer.mention_encoding.collate_spans(batch, spans)
+        return likeliest_types(self.backend.score_spans(states, inputs, self.head))
 
     def _find_in(self, windows: list[Window], section: Section) -> dict[int, list[_Found]]:
         """The likely spans of each record, in its words. States that pairs can use are left in the section."""
         found: dict[int, list[_Found]] = defaultdict(list)
         whole_blocks = {(number, block.words) for number, blocks in section.blocks.items() for block in blocks}
-        for some, batch, spans, states, logits in self._scored(windows):
-            types, scores = likeliest_types(logits)
+        for some, batch, states in self._encoded(windows):
+            spans = self._plausible_spans(batch, states)
+            types, scores = self._classify(batch, states, spans)
             likely = np.flatnonzero(scores >= LOWEST_MENTION_SCORE)
             rows = np.searchsorted(batch.first_words, spans.starts[likely], side="right") - 1
             starts = spans.starts[likely] - batch.first_words[rows]

@@ -15,7 +15,9 @@ try:
 except ImportError:
     raise InputError("an exported model needs ONNX Runtime: pip install onnxruntime") from None
 
-ENCODER_GRAPH = "encoder.onnx"
+ENCODER_GRAPH, EDGE_GRAPH = "encoder.onnx", "edges.onnx"
+# As many as keep a layer's values in the processor's cache.
+_BATCH_WORDS = {"cnn": 1024, "transformer": 256}
 
 
 def mention_graph(head: int) -> str:
@@ -27,19 +29,25 @@ def pair_graph(head: int) -> str:
 
 
 def graph_names(settings: ModelSettings) -> list[str]:
-    with_mentions = [index for index, head in enumerate(settings.heads) if head.schema.mentions]
-    return [ENCODER_GRAPH, *map(mention_graph, with_mentions), *map(pair_graph, range(len(settings.heads)))]
+    names = [ENCODER_GRAPH, *map(pair_graph, range(len(settings.heads)))]
+    if with_mentions := [index for index, head in enumerate(settings.heads) if head.schema.mentions]:
+        names += [EDGE_GRAPH, *map(mention_graph, with_mentions)]
+    return names
 
 
 class OnnxBackend:
-    def __init__(self, files: Mapping[str, Path]) -> None:
+    def __init__(self, files: Mapping[str, Path], settings: ModelSettings) -> None:
         """`files` has the path of each of the model's `graph_names`."""
+        self.batch_words = _BATCH_WORDS[settings.family]
         self._files, self._threads = files, 0
         self._graphs: dict[str, _Graph] = {}
         self._open()
 
     def encode(self, inputs: Arrays) -> np.ndarray:
         return self._open()[ENCODER_GRAPH].run(inputs)
+
+    def score_edges(self, states: np.ndarray) -> np.ndarray:
+        return self._open()[EDGE_GRAPH].run({"states": states})
 
     def score_spans(self, states: np.ndarray, inputs: Arrays, head: int) -> np.ndarray:
         return self._open()[mention_graph(head)].run({**inputs, "states": states})
@@ -65,8 +73,6 @@ class _Graph:
         options.intra_op_num_threads = threads
         # The graphs take turns, so an idle one must not hold the cores.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Without it, 8-bit products overflow on processors that lack VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         # A plan of memory is kept for each shape of input, and batches seldom repeat one.
         options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])

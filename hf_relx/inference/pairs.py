@@ -42,7 +42,8 @@ class PairScorer:
                 yield self.score_batch(rows)
 
     def batches(self, rows: Sequence[Row]) -> list[list[Row]]:
-        return list(scoring_batches(rows, rereads_passages=not self.featurizer.settings.can_share_pass))
+        rereads = not self.featurizer.settings.can_share_pass
+        return list(scoring_batches(rows, self.backend.batch_words, rereads_passages=rereads))
 
     def score_batch(self, rows: Sequence[Row]) -> ScoredPairs:
         batch = Batch(rows)

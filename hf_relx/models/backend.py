@@ -15,12 +15,18 @@ _HALF_TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 class TorchBackend:
+    batch_words = 1024
+
     def __init__(self, model: RelxModel, mixed_precision: str = "no") -> None:
         self.model, self._half_type = model, _HALF_TYPES.get(mixed_precision)
 
     def encode(self, inputs: Arrays) -> np.ndarray:
         with self._inference():
             return _as_array(self.model.mention_states(self._on_device(inputs)))
+
+    def score_edges(self, states: np.ndarray) -> np.ndarray:
+        with self._inference():
+            return _as_array(self.model.get_mention_head().edge_logits(self._on_device({}, states)["states"]))
 
     def score_spans(self, states: np.ndarray, inputs: Arrays, head: int) -> np.ndarray:
         tensors = self._on_device(inputs, states)

@@ -13,9 +13,12 @@ from hf_relx.features.settings import ModelSettings
 from hf_relx.models.configuration import RelxConfig
 from hf_relx.models.finder import Finder
 from hf_relx.models.layers import GradientReversal, Inputs, WordVectors, logits_by_schema
-from hf_relx.models.losses import discriminator_loss, mention_loss, relation_loss
+from hf_relx.models.losses import discriminator_loss, edge_loss, mention_loss, relation_loss
 from hf_relx.models.mention_head import MentionHead
 from hf_relx.models.persistence import PersistentModel
+
+# Adam undoes a loss's scale. This one is small only so that it has no say in clipping the other gradients.
+_EDGE_WEIGHT = 0.01
 
 
 class Encoded(NamedTuple):
@@ -143,6 +146,7 @@ class RelxModel(PersistentModel):
             states = spans["states"] if "states" in spans else self.mention_states(spans)
             head = self.get_mention_head()
             losses["mention loss"] = head.loss_weight * mention_loss(head.of_all_schemas(states, spans), spans, heads)
+            losses["edge loss"] = _EDGE_WEIGHT * edge_loss(head.edge_logits(states), spans)
         return losses
 
     @staticmethod

@@ -36,6 +36,6 @@ class ConvolutionalEncoder(nn.Module):
         for layer, convolution in enumerate(self.convolutions):
             neighbours = inputs["neighbours"][layer % len(DILATIONS)]  # [words, 3]
             padded = functional.pad(self.norms[layer](states).to(narrowed.dtype), (0, 0, 0, 1))
-            windows = padded.index_select(0, neighbours.flatten()).view(-1, 3 * states.shape[1])  # [words, 3 * state_size]
+            windows = padded.index_select(0, neighbours.flatten()).view(-1, 3 * states.shape[1])
             states = states + dropout(convolution(windows).relu(), self.own.state_dropout, self.training)
         return self.norms[-1](states)

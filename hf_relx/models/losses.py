@@ -31,6 +31,12 @@ def mention_loss(logits: Tensor, inputs: Inputs, heads: Sequence[Head]) -> Tenso
     return _weighted([losses] * len(heads), inputs["span_schema"], inputs, heads)
 
 
+def edge_loss(logits: Tensor, inputs: Inputs) -> Tensor:
+    at_words = logits.float().gather(0, inputs["edge_positions"])  # [words, 2]
+    summed = functional.binary_cross_entropy_with_logits(at_words, inputs["edge_labels"].float(), reduction="sum")
+    return summed / sum(inputs["loss_totals"])
+
+
 def discriminator_loss(schema_logits: Tensor, inputs: Inputs) -> Tensor:
     """Fu et al.'s equation 14, before beta."""
     summed = functional.cross_entropy(schema_logits.float(), inputs["schema"], reduction="sum")

@@ -25,6 +25,7 @@ class MentionHead(nn.Module):
     """A span's hidden layer adds projections of its first, last and mean state, and an embedding of its length.
 
     Each position is projected once, so a span costs a sum of five rows and no product with a wide matrix.
+    `edges` says of each position whether a mention may start or end there, so that prediction can skip most spans.
     """
 
     def __init__(self, width: int, own: SpanSettings, settings: ModelSettings) -> None:
@@ -35,10 +36,15 @@ class MentionHead(nn.Module):
         self.projection = Linear(width, 3 * own.span_size)
         self.lengths = Table(max(schema.longest for schema in schemas if schema), own.span_size, bound=0.17)
         self.heads = nn.ModuleList(_TypeScores(own.span_size, labels) for labels in self.label_counts)
+        self.edges = LabelScores(width, 2)
 
     def forward(self, states: Tensor, inputs: Inputs, head: int) -> Tensor:
         """[spans, 1 + the head's mention types]"""
         return self.heads[head](self._hidden(states, inputs))
+
+    def edge_logits(self, states: Tensor) -> Tensor:
+        """[positions, 2]. The encoder learns nothing from them."""
+        return self.edges(states.detach())
 
     def of_all_schemas(self, states: Tensor, inputs: Inputs) -> Tensor:
         hidden = self._hidden(states, inputs)

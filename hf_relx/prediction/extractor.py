@@ -73,7 +73,7 @@ def _with_onnx(source: ModelSource, settings: ModelSettings) -> Backend:
 
     files = {name: source.require(name) for name in graph_names(settings)}
     verify_weights(source)
-    return OnnxBackend(files)
+    return OnnxBackend(files, settings)
 
 
 def _hub_tagger(name: str, device: str) -> Labeller:
