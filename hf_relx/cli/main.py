@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import gc
 import importlib
 import logging
 import os
@@ -31,6 +32,7 @@ COMMANDS = {
 }
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _KEPT_BYTES = 32 << 20
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -72,6 +74,8 @@ def _set_up_process() -> None:
         for library in ("HUB", "DATASETS"):
             os.environ.setdefault(f"HF_{library}_DISABLE_PROGRESS_BARS", "1")
     register_post_import_hook(_delay_progress_bars, "transformers")
+    # A chunk of records is a great many small objects with no cycles, and by default every 700 start a collection.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if platform.libc_ver()[0] == "glibc":
         # By default glibc hands each large tensor's memory back at once, and the next step faults it in again.
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -17,7 +18,11 @@ class Batch:
         self.rows = rows
 
     def values(self, column: str) -> np.ndarray:
-        return np.concatenate([row[column] for row in self.rows], dtype=np.int64, casting="unsafe")
+        parts = [row[column] for row in self.rows]
+        if isinstance(parts[0], np.ndarray):
+            return np.concatenate(parts, dtype=np.int64, casting="unsafe")
+        # Making an array of each short list would take several times as long.
+        return np.fromiter(chain.from_iterable(parts), np.int64)
 
     def sizes(self, column: str) -> np.ndarray:
         return np.array([len(row[column]) for row in self.rows])

@@ -7,15 +7,17 @@ from hf_relx.features.encoding import Arrays, WordVectorEncoding
 from hf_relx.features.family_settings import CnnSettings
 from hf_relx.features.shapes import AFFIXES, affixes, word_shapes
 from hf_relx.features.spans import SpanEncoding
+from hf_relx.features.word_cache import WordNumbers
 from hf_relx.text.passage import Passage
 
 # The layers take these in turn.
 DILATIONS = (1, 2, 4)
+_AFFIXES = WordNumbers(affixes)
 
 
 class CnnEncoding(SpanEncoding[CnnSettings], WordVectorEncoding[CnnSettings]):
     def encode_passage(self, passage: Passage) -> dict[str, Column]:
-        hashes = [bucket for word in passage.words for bucket in affixes(word)]
+        hashes = _AFFIXES.of(passage.words)
         return {**super().encode_passage(passage), "word_shapes": word_shapes(passage), "affixes": hashes}
 
     def collate_passages(self, batch: Batch) -> Arrays:

@@ -63,8 +63,8 @@ class WordVectorEncoding(Encoding[Own]):
     tokenizer_file = WORD_PIECES
 
     def encode_passage(self, passage: Passage) -> dict[str, Column]:
-        pieces = list(map(self.tokenizer.known, passage.words))
-        return {"pieces": [piece for word in pieces for piece in word], "piece_counts": list(map(len, pieces))}
+        pieces, counts = self.tokenizer.known_pieces.with_counts(passage.words)
+        return {"pieces": pieces, "piece_counts": counts}
 
     def collate_passages(self, batch: Batch) -> Arrays:
         return {"pieces": batch.values("pieces"), "piece_starts": starts_of(batch.values("piece_counts"))}

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
+from hf_relx.features.word_cache import CACHED_WORDS, WordNumbers
 from hf_relx.text.passage import Passage
-
-_CACHED_WORDS = 100_000
 
 
 class Pieces(NamedTuple):
@@ -33,8 +32,8 @@ class WordPieces:
         framed = self._tokenizer.encode("a")
         inner = [index for index, special in enumerate(framed.special_tokens_mask) if not special]
         self.opening, self.closing = framed.ids[: inner[0]], framed.ids[inner[-1] + 1 :]
-        self.every = lru_cache(_CACHED_WORDS)(self._every)
-        self.known = lru_cache(_CACHED_WORDS)(self._known)
+        self.every = lru_cache(CACHED_WORDS)(self._every)
+        self.known_pieces = WordNumbers(self.known)
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return type(self), (self.definition,)
@@ -76,7 +75,7 @@ class WordPieces:
         """At least one piece, so that every word has a state."""
         return self._split(word) or [self._unknown or 0]
 
-    def _known(self, word: str) -> list[int]:
+    def known(self, word: str) -> list[int]:
         """The pieces that have a vector, trying lower case next."""
         for spelling in (word, word.lower()):
             if pieces := [piece for piece in self._split(spelling) if piece != self._unknown]:

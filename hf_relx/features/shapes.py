@@ -3,6 +3,7 @@
 from functools import lru_cache
 from zlib import crc32
 
+from hf_relx.features.word_cache import CACHED_WORDS
 from hf_relx.text.passage import Passage
 
 _CASES = 7
@@ -19,7 +20,7 @@ def word_shapes(passage: Passage) -> list[int]:
     """
     words, offsets = passage.words, passage.offsets
     shapes = list(map(_case, words))
-    marks = [index for index in range(1, len(words)) if words[index] in (",", ".")]
+    marks = [index for index, word in enumerate(words) if word in {",", "."} and index]
     if all(offsets[index][0] == offsets[index - 1][1] for index in marks):
         return shapes
     previous_end = None
@@ -29,14 +30,13 @@ def word_shapes(passage: Passage) -> list[int]:
     return shapes
 
 
-@lru_cache(maxsize=100_000)
 def affixes(word: str) -> tuple[int, ...]:
     """Hashes of a word's first three letters, its last three and its last two."""
     lower = word.lower()
     return tuple(crc32(affix.encode()) % AFFIX_BUCKETS for affix in (f"{lower[:3]}<", f">{lower[-3:]}", lower[-2:]))
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(CACHED_WORDS)
 def _case(word: str) -> int:
     if word.islower():
         return _LOWER

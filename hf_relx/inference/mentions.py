@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +26,7 @@ _LOWEST_OVERLAPPING_SCORE = 0.5
 # About one chance in 150.
 _LOWEST_EDGE_LOGIT = -5.0
 _SECTION_WORDS = 10_000
+_EXTENT = attrgetter("start", "end")
 
 
 class Window(NamedTuple):
@@ -161,6 +164,9 @@ class MentionFinder:
 
     def _choose(self, layout: Layout, found: list[_Found]) -> list[Entity]:
         """Take spans from the likeliest down, passing over those that overlap in a way the training data never did."""
+        in_reading_order = sorted(found, key=_EXTENT)
+        if all(before.end <= after.start for before, after in pairwise(in_reading_order)):
+            return [self._entity(layout, span) for span in in_reading_order]
         covering: dict[int, list[_Found]] = defaultdict(list)
         chosen = []
         for span in sorted(found, reverse=True):
@@ -169,7 +175,7 @@ class MentionFinder:
                 chosen.append(span)
                 for word in range(span.start, span.end):
                     covering[word].append(span)
-        return [self._entity(layout, span) for span in sorted(chosen, key=lambda span: (span.start, span.end))]
+        return [self._entity(layout, span) for span in sorted(chosen, key=_EXTENT)]
 
     def _may_overlap(self, span: _Found, likelier: _Found) -> bool:
         if self.schema.overlap == "none" or span.score < _LOWEST_OVERLAPPING_SCORE:

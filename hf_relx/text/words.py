@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import regex
 
@@ -25,8 +25,11 @@ def plain_words(record: Record) -> list[Span]:
     a text in the same way with and without them.
     """
     text = record["text"]
-    words = [word.span() for word in (_ASCII_WORD if text.isascii() else _WORD).finditer(text)]
-    return cut_words(words, (edge for token in record.get("tokens", ()) for edge in token))
+    if text.isascii():
+        words = list(map(re.Match.span, _ASCII_WORD.finditer(text)))
+    else:
+        words = [word.span() for word in _WORD.finditer(text)]
+    return cut_words(words, chain.from_iterable(record["tokens"])) if "tokens" in record else words
 
 
 def given_tokens(record: Record) -> list[Span]:
