@@ -1,6 +1,7 @@
 PYTHON ?= python3
 DATA = examples/corpus
 ARGS =
+MODELS = cnn transformer
 
 BIN := .venv/bin
 READY := .venv/.ready
@@ -9,7 +10,7 @@ READY := .venv/.ready
 override DATA := $(value DATA)
 export DATA
 
-.PHONY: setup quickstart test bench gpu-check
+.PHONY: setup quickstart base test bench gpu-check
 
 setup: $(READY)
 
@@ -22,6 +23,13 @@ quickstart: setup
 	$(BIN)/hf-relx train --data "$$DATA" --output_dir runs/quickstart --overwrite
 	$(BIN)/python examples/quickstart.py runs/quickstart "$$DATA"
 
+# REDOCRED names a folder with Re-DocRED's files. Without it they are downloaded.
+base: setup
+	$(BIN)/python scripts/base_corpus.py runs/base/corpus $${REDOCRED:+--source "$$REDOCRED"}
+	for model in $(MODELS); do \
+		$(BIN)/hf-relx train recipes/base.yaml --model $$model --output_dir runs/base/$$model $(ARGS) || exit; \
+	done
+
 test: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -33,4 +41,4 @@ bench: setup
 	$(BIN)/python -m benchmarks $(ARGS)
 
 gpu-check: setup
-	$(BIN)/python -m benchmarks.gpu_check
+	$(BIN)/python benchmarks/gpu_check.py

@@ -15,12 +15,13 @@ from hf_relx.features.batch import Row
 from hf_relx.inference.pairs import PairScorer
 from hf_relx.models.backend import TorchBackend
 from hf_relx.models.launch import start_accelerator
-from hf_relx.training.batching import Step, plan_steps
+from hf_relx.training.batching import RowStore, Step, plan_steps
 from hf_relx.training.loop import Loop
 from hf_relx.training.options import TrainingOptions
-from hf_relx.training.rows import RowStore, cached_pair_rows
+from hf_relx.training.plan import Stage
+from hf_relx.training.rows import cached_pair_rows
 from hf_relx.training.schedule import make_schedule
-from hf_relx.training.stages import Stage, relation_defaults
+from hf_relx.training.stages import relation_defaults
 
 BATCH_SIZE = 32
 # A contestant does some work and returns how many pairs that was.

@@ -9,8 +9,14 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 HF_RELX = Path(sys.executable).with_name("hf-relx")
 LAUNCH = (Path(sys.executable).with_name("accelerate"), "launch")
-# A None entry makes every import of the package fail, as where it is not installed.
-WITHOUT_PACKAGE = "import sys; sys.modules['hf_relx'] = None\n"
+
+
+def without(*packages):
+    """Code that makes these packages fail to import."""
+    return f"import sys; sys.modules.update(dict.fromkeys({packages!r}))\n"
+
+
+WITHOUT_PACKAGE = without("hf_relx")
 
 
 def start(*arguments, cwd=ROOT, **variables):

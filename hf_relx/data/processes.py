@@ -3,8 +3,6 @@
 import os
 import sys
 
-from threadpoolctl import threadpool_limits
-
 
 def launched_processes() -> int:
     return int(os.environ.get("WORLD_SIZE", "1"))
@@ -23,6 +21,8 @@ def usable_cores() -> int:
 
 def use_one_thread() -> None:
     """For commands and their workers, never for a caller's process. On one thread, scores are always the same."""
+    from threadpoolctl import threadpool_limits
+
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"  # for the libraries not yet loaded
     threadpool_limits(1)
     if torch := sys.modules.get("torch"):

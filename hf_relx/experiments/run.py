@@ -64,9 +64,9 @@ class Experiment:
         if recipe.is_whole:
             if unused := recipe.shared.model_options.keys() - taken:
                 raise InputError(f"{recipe.source}: no variant's model has the option {', '.join(sorted(unused))}")
-            if strangers := symmetric.difference(*(found.types for found in self._surveyed.values())):
+            if unknown_types := symmetric.difference(*(found.types for found in self._surveyed.values())):
                 raise InputError(
-                    f"{recipe.source}: symmetric names {', '.join(sorted(strangers))}, which no corpus has"
+                    f"{recipe.source}: symmetric names {', '.join(sorted(unknown_types))}, which no corpus has"
                 )
         refuse_overwriting_input(recipe.folder, [p for found in self._surveyed.values() for p in found.corpus.paths])
         if not self._runs.exists() and (in_the_way := sorted(recipe.folder.glob(f"{self.table.name}.*"))):

@@ -40,7 +40,7 @@ def for_head(batch: Batch, head: int) -> Batch:
 
 
 def _with_mentions(text: str, types: Sequence[str]) -> Record:
-    record = Record(id="sample", text=text, relations=[])
+    record = Record(id="sample", text=text, relations=[], sentences=[[0, len(text)]])
     words = plain_words(record)[::_WORDS_BETWEEN_MENTIONS]
     kinds = cycle(types or [""])
     record["entities"] = [Entity(start=start, end=end, type=next(kinds)) for start, end in words]

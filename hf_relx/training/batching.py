@@ -5,13 +5,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hf_relx.features.batch import starts_of
-from hf_relx.features.featurizer import Featurizer, ModelInputs
-from hf_relx.training.rows import RowStore
+from hf_relx.features.batch import Row, starts_of
+from hf_relx.features.featurizer import Featurizer, ModelInputs, row_weight
 
 Step = list[np.ndarray]  # the rows taken from each task
 
 _SORTED_STEPS = 16
+
+
+class RowStore:
+    """One task's rows, with the sizes that plan an epoch."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        sizes = np.array([(row_weight(row), row["length"][0], len(row.get("labels", ()))) for row in rows], dtype=int)
+        self.weights, self.lengths, self.pair_counts = sizes.reshape(-1, 3).T
 
 
 def plan_steps(stores: Sequence[RowStore], count: int, seed: Sequence[int]) -> list[Step]:

@@ -14,12 +14,11 @@ from hf_relx.data.errors import InputError
 from hf_relx.features.featurizer import Featurizer
 from hf_relx.models.base import RelxModel
 from hf_relx.models.devices import as_tensors, to_device
-from hf_relx.training.batching import Step, collate_part, plan_steps
+from hf_relx.training.batching import RowStore, Step, collate_part, plan_steps
 from hf_relx.training.checkpoints import Checkpoints
 from hf_relx.training.optimizers import Optimizers
+from hf_relx.training.plan import Stage
 from hf_relx.training.progress import Progress
-from hf_relx.training.rows import RowStore
-from hf_relx.training.stages import Stage
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from hf_relx.features.family_settings import TransformerSettings
 from hf_relx.features.featurizer import Featurizer
 from hf_relx.features.settings import ModelSettings
 from hf_relx.training.options import TrainingOptions
-from hf_relx.training.schedule import Schedule
+from hf_relx.training.plan import Schedule
 from hf_relx.training.tasks import Task
 
 # Options that cannot change the weights, and paths, for which the digests of their content stand.

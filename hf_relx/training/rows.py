@@ -21,7 +21,7 @@ from hf_relx.data.processes import use_one_thread
 from hf_relx.data.record import Record
 from hf_relx.data.schema import Label
 from hf_relx.features.batch import Row
-from hf_relx.features.featurizer import Featurizer, row_weight
+from hf_relx.features.featurizer import Featurizer
 from hf_relx.hub.checksums import checksum
 from hf_relx.text.passage import Example, Mention, Passage, Syntax, Targets
 
@@ -31,15 +31,6 @@ _BATCH = 200
 # With less text than this for each, more processes take longer to start than they save.
 _CHARACTERS_PER_WORKER = 200_000
 _READ_FIELDS = ("id", "text", "entities", "relations", "pairs", "sentences", "tokens")
-
-
-class RowStore:
-    """One task's rows, with the sizes that plan an epoch."""
-
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self.rows = rows
-        sizes = np.array([(row_weight(row), row["length"][0], len(row.get("labels", ()))) for row in rows], dtype=int)
-        self.weights, self.lengths, self.pair_counts = sizes.reshape(-1, 3).T
 
 
 class _MappedRows(Sequence[Row]):

@@ -34,11 +34,12 @@ from hf_relx.training.heads import entity_types_in
 from hf_relx.training.loop import Loop
 from hf_relx.training.model_folder import claimed, save_model
 from hf_relx.training.options import TrainingOptions
+from hf_relx.training.plan import Stage
 from hf_relx.training.preflight import check_readable, check_setup, report_task
 from hf_relx.training.progress import Progress
 from hf_relx.training.results import base_model, describe_data, describe_settings, run_identity
 from hf_relx.training.settings import chosen_settings, with_heads
-from hf_relx.training.stages import Stage, finder_stage, relation_defaults, relation_stage
+from hf_relx.training.stages import finder_stage, relation_defaults, relation_stage
 from hf_relx.training.tasks import Task, check_names, held_out_text, open_corpora, prepare_tasks
 from hf_relx.training.validation import ScoredSplit, validate
 

@@ -2,28 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from hf_relx.features.family_settings import TrainingDefaults
 from hf_relx.training.options import TrainingOptions
+from hf_relx.training.plan import Schedule
 
 _MIN_STEPS = 16
 _MIN_BATCH_PAIRS = 4
 _MAX_BATCH_GROWTH = 8
-
-
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    # An epoch is this many passes over the data, of this many steps each.
-    passes: int
-    steps_per_pass: int
-    # With no patience, the last epoch is kept and none is validated.
-    patience: int | None
-    averaging: float
-    swap_mentions: float
-    max_gradient_norm: float | None
-    seed: int
 
 
 def most_delicate(defaults: Sequence[TrainingDefaults]) -> TrainingDefaults:

@@ -1,7 +1,7 @@
 """What a run trains, one stage after another: the relations, and then any separate mention finder."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import torch
 
@@ -10,20 +10,12 @@ from hf_relx.features.featurizer import MAX_ROW_PAIRS, Featurizer
 from hf_relx.features.settings import ModelSettings
 from hf_relx.models.base import RelxModel
 from hf_relx.training.augmentation import MentionSwapper
+from hf_relx.training.batching import RowStore
 from hf_relx.training.options import TrainingOptions
-from hf_relx.training.rows import RowStore, cached_pair_rows
-from hf_relx.training.schedule import Schedule, batch_growth, default_batch_pairs, make_schedule, most_delicate
+from hf_relx.training.plan import Schedule, Stage
+from hf_relx.training.rows import cached_pair_rows
+from hf_relx.training.schedule import batch_growth, default_batch_pairs, make_schedule, most_delicate
 from hf_relx.training.tasks import Task
-
-
-@dataclass
-class Stage:
-    name: str
-    schedule: Schedule
-    # Each task's rows for a pass over the data, from the number of that pass.
-    rows: Callable[[int], list[RowStore]]
-    # From whether gradients may be sparse.
-    optimizers: Callable[[bool], list[torch.optim.Optimizer]]
 
 
 def relation_defaults(settings: ModelSettings) -> TrainingDefaults:

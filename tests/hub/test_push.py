@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 from transformers import pipeline
 
+import hf_relx
 from tests import toy
 from tests.hub.loopback import Hub, Repository
-from tests.processes import HF_RELX, WITHOUT_PACKAGE, finish, flags, launch_two, python, start
+from tests.processes import HF_RELX, WITHOUT_PACKAGE, finish, flags, launch_two, python, start, without
 
 
 @pytest.fixture
@@ -151,3 +152,14 @@ def test_a_model_of_another_version_goes_up_with_its_own_code(hub, tmp_path):
     (folder / "modeling_loglinear.py").write_text("from .imported_only_by_the_model import something\n")
     finish(start(HF_RELX, "push", folder, "ida/old"))
     assert {path.name for path in folder.iterdir()} - set(hub.repositories["ida/old"].files) == {"stray.py"}
+
+
+def test_an_exported_model_takes_its_originals_place_and_loads_by_id(hub, trained, tmp_path):
+    hf_relx.export(trained("cnn"), tmp_path / "exported")
+    for folder in (trained("cnn"), tmp_path / "exported"):
+        finish(start(HF_RELX, "push", folder, "ida/fast"))
+    files = hub.repositories["ida/fast"].files
+    assert "encoder.onnx" in files and "model.safetensors" not in files
+    snippet = re.search(r"```python\n(.*?)```", files["README.md"].decode(), re.DOTALL)[1]
+    code = without("torch") + snippet + "print(extractor.predict('Mei runs Norvik today.')['relations'][0]['type'])"
+    assert python(code, cwd=tmp_path).splitlines()[-1] == "leads"

@@ -1,0 +1,140 @@
+"""An exported model answers as its original does, wherever a model is taken."""
+
+import json
+import re
+import shutil
+from functools import cache
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx import helper, numpy_helper
+from transformers import AutoModel
+
+import hf_relx
+from hf_relx import Extractor, InputError
+from hf_relx.exporting import export as export_module
+from hf_relx.exporting.quantization import quantize
+from tests import toy
+from tests.processes import python, without
+
+TEXTS = [
+    "Ida Voss runs Pike & Reed today.\n\nKofi lives in Lima again.",
+    "Norvik bought Delta Mills quietly.",
+    "Mei",
+    "",
+    "Mei lives in Oslo again, says " * 150 + "Kofi.",
+]
+HEAVY = ("torch", "transformers", "spacy", "datasets", "accelerate", "onnx", "onnxscript", "pandas")
+
+
+@pytest.fixture(scope="module")
+def exported(trained, tmp_path_factory):
+    @cache
+    def folder(name, *corpora):
+        path = tmp_path_factory.mktemp("exported") / "model"
+        hf_relx.export(trained(name, *corpora), path)
+        return path
+
+    return folder
+
+
+def with_rough_scores(predictions):
+    return json.loads(json.dumps(predictions), parse_float=lambda score: pytest.approx(float(score), abs=1e-4))
+
+
+@pytest.mark.parametrize(
+    ("model", "schemas"),
+    [(("cnn", "news", "trade"), ["news", "trade"]), (("transformer:bpe",), ["news"]), (("cnn:given",), ["news"])],
+)
+def test_the_answers_are_the_originals(model, schemas, trained, exported):
+    inputs = [*toy.records(12), *toy.records(6, 0, toy.TRADE), *([] if "cnn:given" in model else TEXTS)]
+    original, copy = Extractor.from_pretrained(trained(*model)), Extractor.from_pretrained(exported(*model))
+    for schema in schemas:
+        expected = original.predict(inputs, schema=schema)
+        assert any(record["relations"] for record in expected)
+        assert copy.predict(inputs, schema=schema) == with_rough_scores(expected)
+
+
+def test_the_commands_and_the_card_work_without_torch(trained, exported, parts, tmp_path):
+    folder, corpus = exported("transformer:bpe"), toy.write_jsonl(tmp_path / "many.jsonl", toy.records(1200))
+    snippet = re.search(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)[1]
+    code = f"""{without(*HEAVY)}{snippet}
+import hf_relx.cli.serve, hf_relx.serving.application, hf_relx.cli.push
+from hf_relx.cli.main import main
+assert main(["predict", ".", sys.argv[1], "--output", sys.argv[2], "--num_workers", "2"]) == 0
+assert main(["evaluate", ".", sys.argv[3], "--json"]) == 0"""
+    output = python(code, corpus, tmp_path / "out.jsonl", parts / "news", cwd=folder, OMP_NUM_THREADS=2)
+    scores, expected = json.loads(output.splitlines()[-1]), hf_relx.evaluate(trained("transformer:bpe"), parts / "news")
+    assert scores["end_to_end"]["counts"] == expected["end_to_end"]["counts"] and scores["micro_f1"] > 0.5
+    in_one_process = Extractor.from_pretrained(folder).predict(toy.records(1200))
+    assert toy.read_jsonl(tmp_path / "out.jsonl") == with_rough_scores(in_one_process)
+
+
+def test_no_file_names_a_local_path(exported):
+    for path in exported("transformer:bpe").iterdir():
+        assert not re.search(rb"site-packages|hf_relx/models|pytest-", path.read_bytes()), path.name
+
+
+def test_int8_is_smaller_and_finds_the_same(parts, tiny, command, tmp_path):
+    options = tiny("cnn") | {"cnn.state_size": 128, "cnn.learning_rate": 0.005, "num_train_epochs": 4}
+    hf_relx.train(data=parts / "news", output_dir=tmp_path / "model", mixed_precision="no", **options)
+    assert command("export", tmp_path / "model", "--output", tmp_path / "small", "--int8")[0] == 0
+    weights = onnx.load(tmp_path / "small" / "encoder.onnx").graph.initializer
+    assert [list(weight.dims) for weight in weights if weight.data_type == onnx.TensorProto.INT8] == 2 * [[384, 128]]
+    original, small = (hf_relx.evaluate(tmp_path / name, parts / "news") for name in ("model", "small"))
+    assert small["end_to_end"]["counts"] == original["end_to_end"]["counts"] and small["micro_f1"] > 0.5
+    assert "8-bit weights" in small["protocol"]
+
+
+def test_a_position_with_huge_values_does_not_blunt_the_others():
+    random = np.random.default_rng(0)
+    table, weight = (random.normal(size=shape).astype(np.float32) for shape in ((5000, 128), (128, 128)))
+    table[0], table[1] = 1000 * table[0], 0
+    nodes = [helper.make_node("Gather", ["table", "ids"], ["rows"]), helper.make_node("MatMul", ["rows", "w"], ["y"])]
+    ids = helper.make_tensor_value_info("ids", onnx.TensorProto.INT64, [None])
+    y = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [None, 128])
+    weights = [numpy_helper.from_array(table, "table"), numpy_helper.from_array(weight, "w")]
+    graph = helper.make_graph(nodes, "", [ids], [y], weights)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=10)
+    size = model.ByteSize()
+    quantize(model)
+    assert model.ByteSize() < 0.3 * size
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    together, alone = (session.run(None, {"ids": np.array(rows)})[0] for rows in ([0, 1, 2], [2]))
+    assert np.array_equal(together[2], alone[0]) and not together[1].any()
+    assert 0 < (alone[0] - table[2] @ weight).std() < 0.03 * alone.std()
+
+
+def test_an_export_that_fails_its_check_is_not_written(trained, tmp_path, monkeypatch):
+    monkeypatch.setitem(export_module._TOLERANCES, "fp32", -1)
+    with pytest.raises(InputError, match="logits differ"):
+        hf_relx.export(trained("cnn:given"), tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+def test_what_cannot_be_done_is_refused_with_the_reason(trained, exported, tmp_path):
+    original, copy = trained("cnn:given"), exported("cnn:given")
+    toy.write_jsonl(tmp_path / "notes" / "mine.jsonl", [])
+    refused = {
+        "only cnn and transformer": lambda: hf_relx.export(trained("gru"), tmp_path / "out"),
+        "already exported": lambda: hf_relx.export(copy, tmp_path / "out"),
+        "pass --overwrite": lambda: hf_relx.export(original, copy),
+        "model is there already": lambda: hf_relx.export(original, original, overwrite=True),
+        "notes is there already": lambda: hf_relx.export(original, tmp_path / "notes", overwrite=True),
+        "Extractor.from_pretrained": lambda: AutoModel.from_pretrained(copy),
+        "runs on the CPU": lambda: Extractor.from_pretrained(copy, device="cuda"),
+    }
+    for message, call in refused.items():
+        with pytest.raises(InputError, match=message):
+            call()
+    assert [path.name for path in tmp_path.iterdir()] == ["notes"]
+
+
+def test_a_damaged_graph_is_refused(exported, tmp_path):
+    graph = shutil.copytree(exported("cnn:given"), tmp_path / "model") / "encoder.onnx"
+    content = graph.read_bytes()
+    graph.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
+    with pytest.raises(InputError, match=r"encoder\.onnx is damaged"):
+        Extractor.from_pretrained(graph.parent)

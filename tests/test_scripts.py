@@ -1,0 +1,77 @@
+"""The GPU check and the base corpus."""
+
+import hashlib
+import json
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from hf_relx import InputError
+from scripts import base_corpus
+from tests import toy
+from tests.processes import ROOT, python, without
+
+NOT_ON_A_BARE_MACHINE = (
+    *("datasets", "evaluate", "lxml", "matplotlib", "pandas", "pyarrow", "pydantic", "scipy", "sentencex", "spacy"),
+    *("threadpoolctl", "wrapt"),
+)
+
+
+def test_the_gpu_check_needs_only_torch_transformers_and_accelerate(tmp_path):
+    code = without(*NOT_ON_A_BARE_MACHINE) + "import runpy; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+    small = ("--allow_cpu", "--steps", 1, "--width", 24)
+    table = python(code, ROOT / "benchmarks" / "gpu_check.py", *small, cwd=tmp_path)
+    for case in ("lrfcm", "lrfcm+loglinear, mentions", "transformer, mentions", "gru, several labels, two schemas"):
+        assert f"| {case} | 0.0e+00 |" in table
+
+
+def mention(sentence, word, kind):
+    return {"sent_id": sentence, "pos": [word, word + 1], "type": kind}
+
+
+DOCUMENT = {
+    "sents": [["Mei", "runs", "Norvik", "."], ["Oslo", "is", "cold", "."], ["In", "Oslo", "lives", "Mei", "."]],
+    "vertexSet": [
+        [mention(0, 0, "PER"), mention(2, 3, "PER")],
+        [mention(0, 2, "ORG")],
+        [mention(1, 0, "LOC"), mention(2, 1, "LOC")],
+    ],
+    "labels": [{"h": 0, "t": 1, "r": "P108"}, {"h": 0, "t": 2, "r": "P551"}, {"h": 1, "t": 2, "r": "P159"}],
+}
+
+
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "source").mkdir()
+    for name in base_corpus.SHA256:
+        (tmp_path / "source" / name).write_text(json.dumps([DOCUMENT]))
+    return tmp_path / "source"
+
+
+def written_triples(output, source, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["base_corpus.py", str(output), "--source", str(source)])
+    base_corpus.main()
+    return list(map(toy.triples, toy.read_jsonl(output / "train.jsonl")))
+
+
+def test_the_base_corpus_is_the_sentences_with_two_mentions(source, tmp_path, monkeypatch):
+    (source / "relation_names.json").write_text('{"P108": {"name": "employer"}}')
+    expected = [[("Mei", "employer", "Norvik")], [("Mei", "P551", "Oslo")]]
+    assert written_triples(tmp_path / "corpus", source, monkeypatch) == 2 * expected
+
+
+def test_a_download_must_be_the_pinned_file(source, tmp_path, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=source)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        with pytest.raises(InputError, match="not the pinned file"):
+            written_triples(tmp_path / "corpus", address, monkeypatch)
+        assert not list(tmp_path.glob("redocred/*"))
+        checksum = hashlib.sha256(json.dumps([DOCUMENT]).encode()).hexdigest()
+        monkeypatch.setattr(base_corpus, "SHA256", dict.fromkeys(base_corpus.SHA256, checksum))
+        assert len(written_triples(tmp_path / "corpus", address, monkeypatch)) == 4
+        server.shutdown()
