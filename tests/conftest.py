@@ -1,4 +1,6 @@
 import atexit
+import gc
+import logging
 import os
 import shutil
 import tempfile
@@ -117,4 +119,7 @@ def command(capsys):
         status = main([str(argument) for argument in arguments])
         return status, *capsys.readouterr()
 
-    return run
+    yield run
+    # A command sets up its process, which here goes on to other tests.
+    logging.getLogger("hf_relx").handlers.clear()
+    gc.unfreeze()

@@ -34,7 +34,7 @@ _ORIGINAL_SCORES = "The results below were measured before the export. `hf-relx 
 def exported_card(original: str, settings: ModelSettings, *, name: str) -> str:
     """`original` is the text of the model's card, or empty if it has none."""
     card = ModelCard(original or "---\n---\n", ignore_metadata_errors=True)
-    card.data.library_name, card.data.eval_results = "onnx", None
+    card.data["library_name"], card.data["eval_results"] = "onnx", None
     arguments = json.dumps(example_input(settings))
     if len(settings.heads) > 1:
         arguments += f", schema={json.dumps(settings.heads[0].schema.name)}"

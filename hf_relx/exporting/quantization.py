@@ -5,6 +5,8 @@ rest, so the others lose their precision, and a sentence's scores come to depend
 Here each position has a scale of its own, as has each column of a weight.
 """
 
+from typing import Any
+
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
@@ -16,7 +18,7 @@ _LARGEST = 127
 # Processors without VNNI add two products in 16 bits, which larger weights could overflow.
 _LARGEST_WEIGHT = 64
 _ZERO_POINT = np.uint8(128)
-_TINY = np.float32(1e-12)
+_ONE, _TINY = np.float32(1), np.float32(1e-12)
 _RUNTIME_DOMAIN = "com.microsoft"
 
 
@@ -59,7 +61,8 @@ class _Rewriter:
             self._quantized[values] = self._by_position(values)
         integers, scales = self._quantized[values]
         weight_integers, weight_scales = _as_integers(weight, axis=0, largest=_LARGEST_WEIGHT)
-        constants = map(self._constant, (weight_integers, np.float32(1), weight_scales.ravel(), _ZERO_POINT))
+        constants = [self._constant(weight_integers), self._constant(_ONE)]
+        constants += [self._constant(weight_scales.ravel()), self._constant(_ZERO_POINT)]
         return self._add("Mul", self._add("MatMulIntegerToFloat", integers, *constants, domain=_RUNTIME_DOMAIN), scales)
 
     def _by_position(self, values: str) -> tuple[str, str]:
@@ -67,8 +70,8 @@ class _Rewriter:
         largest = self._add("ReduceMax", self._add("Abs", values), self._constant(np.array([-1])))
         largest = self._add("Max", largest, self._constant(_TINY))
         factors = self._add("Div", self._constant(np.float32(_LARGEST)), largest)
-        one = self._constant(np.float32(1))
-        integers = self._add("QuantizeLinear", self._add("Mul", values, factors), one, self._constant(_ZERO_POINT))
+        scaled = self._add("Mul", values, factors)
+        integers = self._add("QuantizeLinear", scaled, self._constant(_ONE), self._constant(_ZERO_POINT))
         return integers, self._add("Reciprocal", factors)
 
     def _lookup(self, table: np.ndarray, rows: str) -> str:
@@ -86,9 +89,9 @@ class _Rewriter:
         self.weights[name] = numpy_helper.from_array(np.asarray(value), name)
         return name
 
-    def _add(self, operator: str, *inputs: str, domain: str = "", **attributes: int) -> str:
+    def _add(self, operator: str, *inputs: str, domain: str = "", **attributes: Any) -> str:
         output = f"int8_value_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, inputs, [output], None, None, domain, **attributes))
+        self.nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         return output
 
 

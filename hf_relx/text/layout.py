@@ -45,7 +45,8 @@ class Layout:
         text = record["text"]
         self.words = [text[start:end] for start, end in offsets]
         self.windows = Windows(self.words, budget)
-        self._word_starts, self._word_ends = zip(*offsets, strict=True) if offsets else ((), ())
+        self._word_starts = [start for start, _ in offsets]
+        self._word_ends = [end for _, end in offsets]
         self.sentences = sentences_of(record, language)
         # Sentence i has the words from edge i up to edge i + 1.
         self.edges = sorted({0, len(offsets)}.union(*map(self.words_under, self.sentences)))

@@ -14,7 +14,6 @@ import datasets
 import numpy as np
 from filelock import FileLock
 
-import hf_relx
 from hf_relx.data.digest import digest
 from hf_relx.data.errors import InputError
 from hf_relx.data.processes import use_one_thread
@@ -155,6 +154,6 @@ def _checksums(folder: Path) -> str:
 @cache
 def _code() -> str:
     """Changed code must not be served what older code made."""
-    package = Path(hf_relx.__file__).parent
+    package = Path(__file__).parents[1]
     sources = [*(package / "text").glob("*.py"), *(package / "features").glob("*.py"), Path(__file__)]
     return digest(path.read_bytes() for path in sorted(sources))

@@ -67,7 +67,7 @@ def test_each_paper_recipe_runs_to_its_table(recipe, published, command, parts, 
     monkeypatch.setenv("WNSEARCHDIR", str(pretrained.write_wordnet(tmp_path)))
     by_yu, path = recipe.startswith("yu"), ROOT / "recipes" / f"{recipe}.yaml"
     options = {"data": [f"ace=ace2005:{corpora.ace}", f"ere=ere:{corpora.light_ere if by_yu else corpora.rich_ere}"]}
-    options |= {"output_dir": tmp_path / "out", "seeds": 0, "num_train_epochs": 1, "word_vectors": parts / "glove.txt"}
+    options |= {"output_dir": tmp_path / "out", "seeds": 0, "num_train_epochs": 1, "word_vectors": parts / "bpe"}
     options |= {"hash_bits": 10} if by_yu else {"state_size": 8, "decoder_size": 8, "mixed_precision": "no"}
     status, output, errors = command("experiment", path, *flags(options))
     assert status == 0, errors
@@ -92,7 +92,7 @@ def test_flags_override_variants_and_grids_but_keep_other_reader_options():
     assert options.reader_options == {"labels": "fine", "split": "random"}
 
 
-def test_pretraining_leaves_out_the_second_stages_text_and_options(experiment, tmp_path):
+def test_pretraining_leaves_out_the_second_stages_text_and_options(experiment, parts, tmp_path):
     def rows(first, count, kind):
         parts = (("Mei", "PER"), " runs ", ("Norvik", "ORG"), " with great care and rather little reward, on day")
         return [toy.record(*parts, f" {n:03}.", relations=[(0, 1, kind)], id=n) for n in range(first, first + count)]
@@ -101,7 +101,8 @@ def test_pretraining_leaves_out_the_second_stages_text_and_options(experiment, t
     toy.write_jsonl(tmp_path / "main" / "test.jsonl", rows(20, 5, "leads"))
     data = [f"main={tmp_path / 'main'}", f"extra={toy.write_jsonl(tmp_path / 'extra.jsonl', rows(0, 40, 'runs'))}"]
     variants = [{"name": "Pretrained", "corpora": ["main"], "pretrain": {"corpora": ["extra"]}}]
-    status, _, errors = experiment(variants, "--main_schema", "main", data=data, seeds=[0], symmetric=["leads"])
+    common = {"data": data, "seeds": [0], "symmetric": ["leads"], "word_vectors": str(parts / "bpe")}
+    status, _, errors = experiment(variants, "--main_schema", "main", **common)
     assert status == 0 and "extra: left out 7 training documents" in errors
 
 
