@@ -21,6 +21,7 @@ from hf_relx.training.options import DEFAULT_MODEL
 from .workload import Workload
 
 HF_RELX = Path(sys.executable).with_name("hf-relx")
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
 class Cost(NamedTuple):
@@ -28,13 +29,13 @@ class Cost(NamedTuple):
     megabytes: float  # the peak of the largest process
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
+        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
 def measure(*command: object, expected_status: int = 0, cache: Path | None = None) -> Cost:
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()
-        environment = os.environ | {"OMP_NUM_THREADS": "1"} | ({"HF_DATASETS_CACHE": str(cache)} if cache else {})
+        environment = os.environ | ONE_THREAD | ({"HF_DATASETS_CACHE": str(cache)} if cache else {})
         process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
         if os.waitstatus_to_exitcode(status) != expected_status:
@@ -49,7 +50,7 @@ def compare(title: str, commands: dict[str, list[object]], repeats: int) -> None
     costs = [Cost(*map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
     for name, cost in zip(commands, costs, strict=True):
         ratios = (
-            f"{cost.seconds / costs[0].seconds:.2f}x the time, {cost.megabytes / costs[0].megabytes:.2f}x the memory"
+            f"{costs[0].seconds / cost.seconds:.2f}x as fast, {cost.megabytes / costs[0].megabytes:.2f}x the memory"
         )
         print(f"| {title} | {name} | {cost} | {ratios} |", flush=True)
 
@@ -75,7 +76,7 @@ def write_sentences(workload: Workload, folder: Path, count: int) -> Path:
 
 def quick_model(workload: Workload, folder: Path, model: str) -> Path:
     symmetric = ["--symmetric", *workload.symmetric] if workload.symmetric else []
-    short = ("--num_train_epochs", 1, "--train_fraction", 0.2, "--score_splits")
+    short = ("--num_train_epochs", 1, "--train_fraction", 0.2, "--find_mentions", "false", "--score_splits")
     measure(
         HF_RELX, "train", "--data", workload.spec, "--model", model, "--output_dir", folder / model, *symmetric, *short
     )
@@ -86,12 +87,16 @@ def predict_command(model: Path, sentences: Path, workers: int = 1) -> list[obje
     return [HF_RELX, "predict", model, sentences, "--output", sentences.with_suffix(".out"), "--num_workers", workers]
 
 
+def peer_command(peer: str, sentences: Path) -> list[object]:
+    return [sys.executable, "-P", Path(__file__).with_name("peers.py"), peer, sentences]
+
+
 def run_predict(workload: Workload) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         model, sentences = quick_model(workload, folder, DEFAULT_MODEL), write_sentences(workload, folder, 20_000)
         commands = {
-            "spaCy's parse alone": [sys.executable, Path(__file__).with_name("parse_only.py"), sentences],
+            "spaCy's parse alone": peer_command("parse", sentences),
             "predict": predict_command(model, sentences),
             "predict, two workers": predict_command(model, sentences, 2),
         }
@@ -126,7 +131,15 @@ def run_scaling(workload: Workload) -> None:
             ]
             for split, records in (("train", train), ("validation", workload.test)):
                 (corpus / f"{split}.jsonl").write_text("".join(map(dump_record, records)), encoding="utf-8")
-            arguments = ("--data", corpus, "--output_dir", output, "--num_train_epochs", workload.repeats)
+            arguments: tuple[object, ...] = (
+                "--data",
+                corpus,
+                "--output_dir",
+                output,
+                "--num_train_epochs",
+                workload.repeats,
+            )
+            arguments += ("--find_mentions", "false")
             cost = measure(HF_RELX, "train", *arguments, cache=folder / "cache")
             epoch = median(
                 summary["seconds"] for summary in json.loads((output / "results.json").read_bytes())["history"]

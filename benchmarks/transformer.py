@@ -1,16 +1,22 @@
-"""The one-pass transformer against its own backbone, run once a pair with markers."""
+"""The transformer against its backbone as transformers runs it: scoring once a pair with markers, and training."""
+
+from functools import partial
 
 import numpy as np
 import torch
+from torch import nn
 
 from hf_relx.features.batch import END, START, Batch, Row
 from hf_relx.models.devices import has_fast_bfloat16
+from hf_relx.training.batching import plan_steps
+from hf_relx.training.stages import relation_defaults
 
 from .workload import BATCH_SIZE, Subject, Workload
 
 # The baseline is slow, so it scores every so many pairs.
 _SAMPLE_EVERY = 8
 _MARKER = 1
+_TIMED_STEPS = 40
 
 
 def marked_inputs(rows: list[Row]) -> list[np.ndarray]:
@@ -41,3 +47,17 @@ def run(workload: Workload) -> None:
     if has_fast_bfloat16():
         contestants["bf16"] = ours.scoring(ours.test_rows, "bf16")
     workload.race("Transformer scoring", contestants)
+
+
+def run_training(workload: Workload) -> None:
+    """The same steps, of a model that learns mentions, with the backbone's layers as they come and as ours."""
+    stock, ours = (Subject(workload, model="transformer", find_mentions=True) for _ in range(2))
+    backbone = stock.model.backbone
+    stock.model.train = partial(nn.Module.train, stock.model)  # leaves the fused attention kernel in place
+    for name, module in list(backbone.named_modules()):
+        if isinstance(module, nn.Dropout):
+            backbone.set_submodule(name, nn.Dropout(backbone.config.hidden_dropout_prob))
+    count = ours.store.weights.sum() // relation_defaults(ours.featurizer.settings).batch_words
+    steps, precision = plan_steps([ours.store], count, [0])[:_TIMED_STEPS], "bf16" if has_fast_bfloat16() else "no"
+    contestants = {"stock layers": stock.training(steps, precision), "ours": ours.training(steps, precision)}
+    workload.race("Transformer training", contestants)

@@ -1,6 +1,7 @@
 """The corpus that every benchmark runs on, and how a race against a baseline is timed."""
 
 import os
+import random
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -12,9 +13,11 @@ import hf_relx
 from hf_relx.corpora.corpus import open_corpus
 from hf_relx.data.record import Record
 from hf_relx.features.batch import Row
+from hf_relx.features.featurizer import MAX_ROW_PAIRS
 from hf_relx.inference.pairs import PairScorer
 from hf_relx.models.backend import TorchBackend
 from hf_relx.models.launch import start_accelerator
+from hf_relx.text.layout import sentences_of
 from hf_relx.training.batching import RowStore, Step, plan_steps
 from hf_relx.training.loop import Loop
 from hf_relx.training.options import TrainingOptions
@@ -35,13 +38,25 @@ def default_corpus() -> str:
 
 
 class Workload:
-    def __init__(self, spec: str, repeats: int) -> None:
+    def __init__(self, spec: str, repeats: int, models: Path, text: Sequence[str] = ()) -> None:
+        """`models` keeps fully trained models from run to run. `text` names corpora to read as raw text."""
         corpus = open_corpus(spec)
-        self.spec, self.repeats = spec, repeats
+        self.spec, self.repeats, self.models, self._text = spec, repeats, models, text or [spec]
         self.train: list[Record] = list(corpus.records("train"))
         self.test: list[Record] = list(corpus.records(corpus.default_splits()[0]))
         types = {relation["type"] for record in self.train for relation in record["relations"]}
         self.symmetric = sorted(types & {"COMPARE", "CONJUNCTION"})
+
+    @cached_property
+    def raw_sentences(self) -> list[str]:
+        """Distinct sentences, in a fixed random order."""
+        corpora = map(open_corpus, self._text)
+        records = (record for corpus in corpora for split in corpus.splits for record in corpus.records(split))
+        sentences = sorted(
+            {record["text"][start:end] for record in records for start, end in sentences_of(record, "en")}
+        )
+        random.Random(0).shuffle(sentences)
+        return sentences
 
     def race(self, title: str, contestants: dict[str, Contestant]) -> None:
         """Print each contestant's median speed and its ratio to the first. They take turns, after a warm-up."""
@@ -64,7 +79,7 @@ class Subject:
         self.model, processor = hf_relx.build_model(workload.train, **options)
         self.featurizer = featurizer = processor.featurizer
         if featurizer.settings.shares_pass:
-            self.store = RowStore(list(featurizer.mention_training_rows(workload.train, 0, BATCH_SIZE)))
+            self.store = RowStore(list(featurizer.mention_training_rows(workload.train, 0, MAX_ROW_PAIRS)))
         else:
             self.store = RowStore(cached_pair_rows(workload.train, featurizer, head=0, max_pairs=BATCH_SIZE, workers=1))
         self.steps: list[Step] = plan_steps([self.store], self.store.pair_counts.sum() // BATCH_SIZE, [0])

@@ -1,0 +1,135 @@
+"""From raw text to relations, with fully trained models: how many mentions a model finds decides its cost."""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+
+from transformers import pipeline
+
+import hf_relx
+
+from .commands import HF_RELX, compare, measure, peer_command, predict_command
+from .workload import Workload
+
+TRAINING_OPTIONS = {
+    "default": [],
+    "cnn": ["--model", "cnn"],
+    "transformer": ["--model", "transformer"],
+    "transformer-base": ["--model", "transformer", "--backbone", "FacebookAI/roberta-base"],
+}
+EXPORT_OPTIONS = {"onnx": [], "int8": ["--int8"]}
+# About as many as take the torch model ten seconds.
+SENTENCES_FOR = {"default": 4000, "cnn": 20_000, "transformer": 2000, "transformer-base": 300}
+
+
+def model(workload: Workload, name: str, export: str | None = None) -> Path:
+    """The model's folder among the workload's. It is trained and exported if it is not there."""
+    trained = workload.models / name
+    if not (trained / "config.json").exists():
+        symmetric = ["--symmetric", *workload.symmetric] if workload.symmetric else []
+        measure(HF_RELX, "train", "--data", workload.spec, "--output_dir", trained, *TRAINING_OPTIONS[name], *symmetric)
+    if export is None:
+        return trained
+    if not (exported := workload.models / f"{name}-{export}").exists():
+        measure(HF_RELX, "export", trained, "--output", exported, *EXPORT_OPTIONS[export])
+    return exported
+
+
+@contextmanager
+def raw_sentences(workload: Workload, count: int) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        path, texts = Path(scratch) / "sentences.jsonl", islice(cycle(workload.raw_sentences), count)
+        path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), encoding="utf-8")
+        yield path
+
+
+def run_cnn(workload: Workload) -> None:
+    in_torch, exported, int8 = (model(workload, "cnn", export) for export in (None, *EXPORT_OPTIONS))
+    with raw_sentences(workload, 20_000) as sentences:
+        commands = {
+            "spaCy's mentions alone": peer_command("mentions", sentences),
+            "cnn, exported": predict_command(exported, sentences),
+            "cnn, int8": predict_command(int8, sentences),
+        }
+        compare("20,000 sentences", commands, workload.repeats)
+    with raw_sentences(workload, 1) as sentence:
+        models = {"cnn, torch": in_torch, "cnn, exported": exported, "cnn, int8": int8}
+        compare("First answer", {name: predict_command(path, sentence) for name, path in models.items()}, 5)
+
+
+def run_growth(workload: Workload) -> None:
+    int8 = model(workload, "cnn", "int8")
+    with raw_sentences(workload, 10_000) as few, raw_sentences(workload, 100_000) as many:
+        commands = {
+            "100,000 sentences": predict_command(int8, many),
+            "the same, two workers": predict_command(int8, many, 2),
+            "10,000 sentences": predict_command(int8, few),
+        }
+        compare("cnn, int8", commands, workload.repeats)
+
+
+def run_encoders(workload: Workload) -> None:
+    with raw_sentences(workload, 1500) as sentences:
+        commands = {"BERT-base's encoder alone": peer_command("encoder", sentences)}
+        for name in ("transformer", "transformer-base"):
+            for export in EXPORT_OPTIONS:
+                commands[f"{name}, {export}"] = predict_command(model(workload, name, export), sentences)
+        compare("1,500 sentences", commands, workload.repeats)
+
+
+def run_choice(workload: Workload) -> None:
+    """Each model's strict test F1 from raw text, and its speed once it is loaded."""
+    for name, count in SENTENCES_FOR.items():
+        texts = list(islice(cycle(workload.raw_sentences), count))
+        for export in (None,) if name == "default" else (None, *EXPORT_OPTIONS):
+            folder = model(workload, name, export)
+            f1 = hf_relx.evaluate(folder, workload.spec, replace_mentions=True)["micro_f1"]
+            predict = hf_relx.Extractor.from_pretrained(folder).predict
+            predict(texts[0])
+            speed = count / _seconds(partial(_drain, predict, texts), workload.repeats)
+            print(
+                f"| choice | {name}, {export or 'torch'} | {speed:,.0f} sentences/s | F1 {100 * f1:.1f} |", flush=True
+            )
+
+
+def run_interfaces(workload: Workload) -> None:
+    """The same text as one call a sentence, as one document and as one list."""
+    for name, export in (("cnn", "int8"), ("cnn", None), ("transformer", "int8"), ("default", None)):
+        folder, texts = model(workload, name, export), workload.raw_sentences[: SENTENCES_FOR[name] // 4]
+        interfaces = {"Extractor": hf_relx.Extractor.from_pretrained(folder).predict}
+        if export is None:
+            interfaces["pipeline"] = pipeline("relation-extraction", model=str(folder))
+        for interface, predict in interfaces.items():
+            predict(texts)
+            shapes = {"one a call": texts[:200], "one document": ["\n\n".join(texts)], "one list": [texts]}
+            for shape, calls in shapes.items():
+                seconds = _seconds(partial(_call_each, predict, calls), workload.repeats)
+                each = 1000 * seconds / (len(calls) if len(calls) > 1 else len(texts))
+                print(
+                    f"| {name}, {export or 'torch'} | {interface}, {shape} | {each:.2f} ms a sentence | |", flush=True
+                )
+
+
+def _drain(predict: Callable, texts: list[str]) -> None:
+    for _ in predict(iter(texts)):
+        pass
+
+
+def _call_each(predict: Callable, calls: list) -> None:
+    for inputs in calls:
+        predict(inputs)
+
+
+def _seconds(run: Callable[[], None], repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - started)
+    return median(times)
