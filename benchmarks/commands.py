@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
@@ -33,15 +32,13 @@ class Cost(NamedTuple):
 
 
 def measure(*command: object, expected_status: int = 0, cache: Path | None = None) -> Cost:
-    with tempfile.TemporaryFile() as log:
-        started = time.perf_counter()
-        environment = os.environ | ONE_THREAD | ({"HF_DATASETS_CACHE": str(cache)} if cache else {})
-        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        if os.waitstatus_to_exitcode(status) != expected_status:
-            log.seek(0)
-            raise SystemExit(log.read().decode())
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    environment = os.environ | ONE_THREAD | ({"HF_DATASETS_CACHE": str(cache)} if cache else {})
+    measuring = [sys.executable, "-P", str(Path(__file__).with_name("peak.py"))]
+    finished = subprocess.run([*measuring, *map(str, command)], capture_output=True, env=environment, check=True)
+    status, seconds, megabytes = finished.stdout.split()
+    if int(status) != expected_status:
+        raise SystemExit(finished.stderr.decode())
+    return Cost(float(seconds), float(megabytes))
 
 
 def compare(title: str, commands: dict[str, list[object]], repeats: int) -> None:
