@@ -46,10 +46,8 @@ def compare(title: str, commands: dict[str, list[object]], repeats: int) -> None
     rounds = [[measure(*command) for command in commands.values()] for _ in range(repeats)]
     costs = [Cost(*map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
     for name, cost in zip(commands, costs, strict=True):
-        ratios = (
-            f"{costs[0].seconds / cost.seconds:.2f}x as fast, {cost.megabytes / costs[0].megabytes:.2f}x the memory"
-        )
-        print(f"| {title} | {name} | {cost} | {ratios} |", flush=True)
+        speed, memory = costs[0].seconds / cost.seconds, cost.megabytes / costs[0].megabytes
+        print(f"| {title} | {name} | {cost} | {speed:.2f}x as fast, {memory:.2f}x the memory |", flush=True)
 
 
 def sentences_of(records: list[Record]) -> Iterator[dict[str, object]]:
@@ -128,16 +126,8 @@ def run_scaling(workload: Workload) -> None:
             ]
             for split, records in (("train", train), ("validation", workload.test)):
                 (corpus / f"{split}.jsonl").write_text("".join(map(dump_record, records)), encoding="utf-8")
-            arguments: tuple[object, ...] = (
-                "--data",
-                corpus,
-                "--output_dir",
-                output,
-                "--num_train_epochs",
-                workload.repeats,
-            )
-            arguments += ("--find_mentions", "false")
-            cost = measure(HF_RELX, "train", *arguments, cache=folder / "cache")
+            arguments = ("--data", corpus, "--output_dir", output, "--num_train_epochs", workload.repeats)
+            cost = measure(HF_RELX, "train", *arguments, "--find_mentions", "false", cache=folder / "cache")
             epoch = median(
                 summary["seconds"] for summary in json.loads((output / "results.json").read_bytes())["history"]
             )
