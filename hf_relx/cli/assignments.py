@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import yaml
-
 from hf_relx.data.errors import InputError
 
 
@@ -20,6 +18,8 @@ def parse_assignments(flag: str, items: Iterable[str]) -> dict[str, str]:
 
 def parse_reader_options(items: Iterable[str]) -> dict[str, object]:
     """Values are read as YAML, so `negative_labels=[NA, nothing]` is a list."""
+    import yaml
+
     options = {}
     for key, text in parse_assignments("reader_options", items).items():
         try:

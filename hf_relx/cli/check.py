@@ -1,8 +1,6 @@
 """hf-relx check: report all of a corpus's problems at once."""
 
 import argparse
-import io
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -23,9 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     corpus = open_corpus(arguments.corpus, reader_options(arguments))
     found = inspect(corpus, arguments.symmetric)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # The report quotes the user's text, which the terminal's encoding may lack.
-        sys.stdout.reconfigure(errors="backslashreplace")
     print_table(["", *found.counts], _count_rows(list(found.counts.values())))
     shown = None if arguments.all else SHOWN_OF_A_KIND
     _print_section("Notes", [found.notes], None)

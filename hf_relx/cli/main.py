@@ -4,6 +4,7 @@ import argparse
 import ctypes
 import gc
 import importlib
+import io
 import logging
 import os
 import platform
@@ -70,6 +71,9 @@ def _set_up_process() -> None:
     logger.handlers = [logging.StreamHandler()]
     # Every process of a launch would say the same things.
     logger.setLevel(logging.INFO if is_main_process() else logging.ERROR)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Reports quote the user's text and labels, which the terminal's encoding may lack.
+        sys.stdout.reconfigure(errors="backslashreplace")
     if not sys.stderr.isatty():
         for library in ("HUB", "DATASETS"):
             os.environ.setdefault(f"HF_{library}_DISABLE_PROGRESS_BARS", "1")

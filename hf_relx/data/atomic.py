@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -49,10 +50,15 @@ def exclusive(lock_file: Path, output: Path) -> Iterator[None]:
         lock = FileLock(lock_file).acquire(timeout=0)
     except Timeout:
         raise InputError(f"another run is writing {output}; wait for it, or choose another output") from None
-    try:
-        with lock:
-            yield
-    finally:
-        # Windows cannot delete a file that is open, as it is until the lock is released or if another run took it.
-        with suppress(OSError):
-            lock_file.unlink()
+    # Once the lock is released, its file may be another run's. Only Windows protects that, by deleting no open file.
+    with ExitStack() as ending:
+        if sys.platform == "win32":
+            ending.callback(_remove, lock_file)
+        ending.enter_context(lock)
+        ending.callback(_remove, lock_file)
+        yield
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()

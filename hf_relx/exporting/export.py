@@ -65,7 +65,7 @@ def _refuse_model(settings: ModelSettings, name: str) -> None:
 
 
 def _refuse_folder(folder: Path, *, overwrite: bool) -> None:
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+    if not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*"))):
         return
     if not (folder / CONFIG_FILE).is_file() or not ModelSource(folder).settings().exported_as:
         raise InputError(f"{folder} is there already, and is not an exported model; choose another --output")

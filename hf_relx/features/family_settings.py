@@ -1,5 +1,6 @@
 """Each family's settings. A field made with `option` is also a flag of `hf-relx train`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
@@ -41,6 +42,8 @@ FINDER_DEFAULTS = replace(_WITH_MENTIONS, epochs=15)
 class FamilySettings:
     # The name that `--model` takes.
     family: ClassVar[str]
+    # Other defaults, for a model whose encoder does not also learn mentions.
+    for_pairs_alone: ClassVar[Mapping[str, float]] = {}
 
     def training_defaults(self, *, finds_mentions: bool) -> TrainingDefaults:
         return TrainingDefaults()
@@ -125,6 +128,15 @@ class SpanSettings(FamilySettings):
 @dataclass(kw_only=True)
 class CnnSettings(SpanSettings):
     family = "cnn"
+    # A few pairs a sentence teach far less than all of its spans do, so the encoder is held back more.
+    for_pairs_alone: ClassVar[Mapping[str, float]] = {
+        "dropout": 0.5,
+        "state_dropout": 0.4,
+        "noise": 1.3,
+        "weight_decay": 0.3,
+        "state_size": 384,
+        "layers": 2,
+    }
 
     learning_rate: float = adjustable(2e-3, "the optimiser's step size", gt=0)
     dropout: float = adjustable(0.25, "dropout before and inside the decoder", ge=0, lt=1)
@@ -136,7 +148,7 @@ class CnnSettings(SpanSettings):
     layers: int = option(4, "the number of convolutions", ge=1)
 
     def training_defaults(self, *, finds_mentions: bool) -> TrainingDefaults:
-        return replace(_WITH_MENTIONS, epochs=30) if finds_mentions else replace(_ANNEALED, epochs=15, batch_pairs=48)
+        return replace(_WITH_MENTIONS, epochs=30) if finds_mentions else replace(_ANNEALED, epochs=25, batch_pairs=64)
 
 
 @dataclass(kw_only=True)

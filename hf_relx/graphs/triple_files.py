@@ -80,11 +80,6 @@ def arrow_to_parquet(stream: BinaryIO, path: Path) -> None:
             writer.write_table(pyarrow.Table.from_batches(group))
 
 
-def write_parquet(records: Iterable[Record], path: Path) -> None:
-    """All three steps at once, for records whose triples fit in memory."""
-    arrow_to_parquet(io.BytesIO(arrow_header() + arrow_rows(records)), path)
-
-
 def arrow_table(triples: list[Triple]) -> "pyarrow.Table":
     import pyarrow
 

@@ -21,7 +21,9 @@ def open_for_head(spec: str, options: Mapping[str, object], head: Head) -> Corpu
     saved = dict(trained_on.reader_options) if format_of(spec) == trained_on.reader_format else {}
     if trained_on.negative_labels is not None:
         saved["negative_labels"] = trained_on.negative_labels
-    return open_corpus(spec, options, saved=saved)
+    corpus = open_corpus(spec, options, saved=saved)
+    corpus.prefer_spellings(head.schema.types, head.schema.mentions.types if head.schema.mentions else ())
+    return corpus
 
 
 def local_files(choice: ModelChoice) -> list[Path]:

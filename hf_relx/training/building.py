@@ -52,7 +52,7 @@ def build_model(records: Iterable[object], **options: Any) -> tuple[RelxModel, R
     labelled = [without_negative_labels(record, checked.negative_labels) for record in normalize_records(records)]
     head = infer_head("default", labelled, checked, chosen.language)
     head.provenance.negative_labels = checked.negative_labels
-    settings = with_heads(chosen, [head], is_new=not checked.init_from)
+    settings = with_heads(chosen, [head], checked)
     return build(settings, entity_types_in(labelled), checked.init_from)
 
 

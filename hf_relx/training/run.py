@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -51,6 +52,9 @@ def train(**options: Any) -> RunResults:
 
     >>> train(data=["brat:annotations/"], output_dir="runs/mine", model="lrfcm", rank=30)
     """
+    if sys.platform != "linux":
+        # There a worker starts by running the caller's script again.
+        options.setdefault("num_workers", 1)
     return run_training(TrainingOptions.from_mapping(options))
 
 
@@ -79,7 +83,7 @@ def run_training(options: TrainingOptions, held_out: Mapping[str, list[Record]] 
         tasks = _read_tasks(
             options, chosen, corpora, unlabelled, {**held_out_text(left_out, options), **(held_out or {})}
         )
-        run = _Run(options, with_heads(chosen, [task.head for task in tasks], is_new=not options.init_from), tasks)
+        run = _Run(options, with_heads(chosen, [task.head for task in tasks], options), tasks)
         run.attach_tagger(Path(scratch))
         if uploads_to:
             check_access(uploads_to, public=options.public)

@@ -43,8 +43,8 @@ def chosen_settings(options: TrainingOptions) -> ModelSettings:
     return settings
 
 
-def with_heads(chosen: ModelSettings, heads: list[Head], *, is_new: bool) -> ModelSettings:
-    """Settle what depends on the data. A model that is not new keeps its way of cutting words."""
+def with_heads(chosen: ModelSettings, heads: list[Head], options: TrainingOptions) -> ModelSettings:
+    """Settle what depends on the data. A model that starts from another keeps that one's settings."""
     settings = replace(chosen, heads=heads)
     if not settings.finds_mentions or settings.can_share_pass:
         settings.finder = None
@@ -53,7 +53,9 @@ def with_heads(chosen: ModelSettings, heads: list[Head], *, is_new: bool) -> Mod
     if settings.entity_tags != "gold":
         for head in heads:
             head.provenance.saw_untyped = True
-    if is_new:
+    if not options.init_from:
+        if not settings.shares_pass:
+            settings.members = [_for_pairs_alone(member, options.model_options) for member in settings.members]
         encodings = [ENCODINGS[member.family](member, settings, {}) for member in settings.members]
         # Only English has a tokenizer of spaCy's that is sure to work without the language's pipeline.
         wants_spacy = [each.needs or (each.treebank_words and settings.language_code == "en") for each in encodings]
@@ -66,6 +68,14 @@ def with_heads(chosen: ModelSettings, heads: list[Head], *, is_new: bool) -> Mod
 def public_name(source: str) -> str:
     """A saved model holds no local path."""
     return Path(source).resolve().name if Path(source).exists() else source
+
+
+def _for_pairs_alone(member: FamilySettings, given: Mapping[str, object]) -> FamilySettings:
+    changed = replace(member)
+    for name, value in member.for_pairs_alone.items():
+        if name not in given and f"{member.family}.{name}" not in given:
+            setattr(changed, name, value)
+    return changed
 
 
 def _families(model: str) -> list[str]:

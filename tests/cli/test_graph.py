@@ -5,9 +5,9 @@ import networkx
 import pytest
 
 from hf_relx.graphs import export
-from hf_relx.graphs.triple_files import DELIMITED_TABLES, write_parquet
+from hf_relx.graphs.triple_files import DELIMITED_TABLES
 from tests.evaluation.records import write_jsonl
-from tests.graphs.records import awkward_records, fact
+from tests.graphs.records import awkward_records, fact, write_parquet
 
 RECORDS = [*awkward_records(), fact("Pike", id="a"), fact("P&R", id="b")]
 

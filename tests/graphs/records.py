@@ -1,6 +1,9 @@
 """Records written as marked-up text, for the tests of triples and graphs."""
 
+import io
 import re
+
+from hf_relx.graphs.triple_files import arrow_header, arrow_rows, arrow_to_parquet
 
 _MENTION = re.compile(r"\{(.*?)\|(\w*)\}", re.DOTALL)
 # Each of these has broken some reader or writer.
@@ -34,3 +37,7 @@ def fact(head, tail="Oslo", id="d1", relation="in", score=0.5, head_type="ORG"):
 
 def awkward_records():
     return [fact(name, id=name, relation=f"{name} of") for name in AWKWARD_NAMES]
+
+
+def write_parquet(records, path):
+    arrow_to_parquet(io.BytesIO(arrow_header() + arrow_rows(records)), path)

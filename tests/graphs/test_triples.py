@@ -6,9 +6,9 @@ import pytest
 import hf_relx
 from hf_relx.graphs import triple_files
 from hf_relx.graphs.tables import read_table
-from hf_relx.graphs.triple_files import DELIMITED_TABLES, write_parquet
+from hf_relx.graphs.triple_files import DELIMITED_TABLES, arrow_header, arrow_rows, arrow_to_parquet
 from hf_relx.graphs.triples import COLUMNS, MAX_CONTEXT, OMISSION, Triple, triples_of
-from tests.graphs.records import awkward_records, fact, record
+from tests.graphs.records import awkward_records, fact, record, write_parquet
 
 STORY = "It rained. {Ida|PER} runs {Pike|ORG}. It is in {Oslo|}. Nobody came. {Bob|PER} left."
 
@@ -67,12 +67,9 @@ def test_no_cell_is_a_formula(suffix, text):
 
 
 def test_a_failure_leaves_no_parquet_file(tmp_path):
-    def records():
-        yield fact("Pike")
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        write_parquet(records(), tmp_path / "triples.parquet")
+    cut_short = arrow_header() + arrow_rows([fact("Pike")])[:-20]
+    with pytest.raises(OSError, match="bytes"):
+        arrow_to_parquet(io.BytesIO(cut_short), tmp_path / "triples.parquet")
     assert not list(tmp_path.iterdir())
 
 

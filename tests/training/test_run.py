@@ -294,3 +294,11 @@ def test_starting_from_another_model_keeps_the_rows_of_the_labels_that_both_have
     assert not torch.equal(model.heads[0][4].weight[1], base.heads[0][4].weight[1])
     assert torch.equal(model.mention_head.heads[0].weight[:3], base.mention_head.heads[0].weight[[0, 1, 3]])
     assert "Relation types kept: lives in. Entity types kept: LOC, PER" in caplog.text
+
+
+def test_a_cnn_that_learns_no_mentions_has_other_defaults_but_keeps_what_is_given(parts):
+    options = {"model": "cnn", "word_vectors": str(parts / "glove.txt"), "state_size": 8}
+    joint, alone = (
+        hf_relx.build_model(toy.records(30), find_mentions=finds, **options)[0].own for finds in (True, False)
+    )
+    assert joint.noise < alone.noise and joint.state_size == alone.state_size == 8
