@@ -9,5 +9,6 @@ variants:
   - {name: loglinear, model: loglinear}
   - {name: lrfcm+loglinear, model: lrfcm+loglinear}
   - {name: gru, model: gru}
+  - {name: cnn, model: cnn}
   - {name: transformer, model: transformer}
-  - {name: transformer-base, model: transformer, backbone: FacebookAI/roberta-base, num_train_epochs: 5, seeds: [0]}
+  - {name: transformer-base, model: transformer, backbone: FacebookAI/roberta-base, seeds: [0]}

@@ -3,16 +3,17 @@
     python scripts/base_corpus.py OUTPUT [--source FOLDER_OR_URL]
 
 Re-DocRED is by Tan et al. (2022), after Yao et al. (2019), under the MIT licence. Its relation types are Wikidata's
-ids. If a source folder has `relation_names.json`, as {"P108": {"name": "employer"}}, they get those names.
+ids, which get the names in recipes/base-labels.yaml.
 """
 
 import argparse
 import hashlib
-import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.request import urlopen
+
+import yaml
 
 from hf_relx.corpora.corpus import open_corpus
 from hf_relx.corpora.formats.jsonl import dump_record
@@ -25,7 +26,7 @@ SHA256 = {
     "dev_revised.json": "051ee1d057204a5d08ef5502beacdadf191245b5eaf0e29ec2c607cf002c016f",
     "test_revised.json": "ea673b7ef91e16510d7eb88863d3903e47318dc5653ef361266f27ae3b84723c",
 }
-NAMES_FILE = "relation_names.json"
+LABELS_FILE = Path(__file__).resolve().parent.parent / "recipes" / "base-labels.yaml"
 # A sentence with more than this is mostly a list, which costs much and teaches little.
 MOST_MENTIONS, MOST_WORDS = 12, 70
 
@@ -41,7 +42,7 @@ def main() -> None:
         folder = arguments.output.with_name("redocred")
         for name in SHA256:
             download(f"{arguments.source}/{name}", folder / name)
-    names = relation_names(folder / NAMES_FILE)
+    names = relation_names()
     sentences = [sentence for name in SHA256 for sentence in read_sentences(folder / name, names)]
     with replacing(arguments.output / "train.jsonl") as scratch:
         scratch.write_text("".join(map(dump_record, sentences)), encoding="utf-8")
@@ -62,9 +63,9 @@ def download(address: str, path: Path) -> None:
         scratch.write_bytes(content)
 
 
-def relation_names(path: Path) -> dict[str, str]:
-    described = json.loads(path.read_bytes()) if path.exists() else {}
-    return {wikidata_id: entry["name"] for wikidata_id, entry in described.items()}
+def relation_names() -> dict[str, str]:
+    labels = yaml.safe_load(LABELS_FILE.read_bytes())
+    return {wikidata_id: entry["name"] for wikidata_id, entry in labels.items() if isinstance(entry, dict)}
 
 
 def read_sentences(path: Path, names: dict[str, str]) -> Iterator[Record]:

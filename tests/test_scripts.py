@@ -58,8 +58,7 @@ def written_triples(output, source, monkeypatch):
 
 
 def test_the_base_corpus_is_the_sentences_with_two_mentions(source, tmp_path, monkeypatch):
-    (source / "relation_names.json").write_text('{"P108": {"name": "employer"}}')
-    expected = [[("Mei", "employer", "Norvik")], [("Mei", "P551", "Oslo")]]
+    expected = [[("Mei", "employer", "Norvik")], [("Mei", "residence", "Oslo")]]
     assert written_triples(tmp_path / "corpus", source, monkeypatch) == 2 * expected
 
 

@@ -17,7 +17,7 @@ from hf_relx.training.options import DEFAULT_MODEL, FINDER, TrainingOptions, is_
 # These speak of the second stage's schemas, so pretraining does not inherit them.
 _SECOND_STAGE_ONLY = (
     *("main_schema", "loss_weights", "adversary_weight", "freeze_encoder", "init_from"),
-    *("tagger", "entity_types", "score_splits", "teacher", "unlabelled"),
+    *("tagger", "entity_types", "score_splits", "teacher", "unlabelled", "label_descriptions"),
 )
 
 

@@ -28,6 +28,8 @@ class ModelSettings:
     # A list, because saving sorts the keys of a dict and heads go by position.
     heads: list[Head] = field(default_factory=list)
     entity_types: list[str] = field(default_factory=list)
+    # What relation types and entity types mean, for a model that starts from this one.
+    label_descriptions: dict[str, str] = field(default_factory=dict)
     # The small encoder that finds mentions for a model whose own encoder cannot.
     finder: CnnSettings | None = None
     words: Literal["plain", "spacy"] = "plain"

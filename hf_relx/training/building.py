@@ -17,6 +17,7 @@ from hf_relx.models.loading import load_model
 from hf_relx.models.processing import RelxProcessor
 from hf_relx.models.sum import new_model
 from hf_relx.text.wordnet import NOUN_CLASSES
+from hf_relx.training.descriptions import read_descriptions
 from hf_relx.training.heads import entity_types_in, infer_head
 from hf_relx.training.inheritance import inherit_weights
 from hf_relx.training.options import TrainingOptions
@@ -32,6 +33,7 @@ _SHAPING_OPTIONS = {
     "multi_label",
     "max_sentence_gap",
     "init_from",
+    "label_descriptions",
 }
 # Training holds the weights, their gradients, the optimiser's state, their running mean and the best so far.
 _COPIES_IN_TRAINING = 6
@@ -53,16 +55,17 @@ def build_model(records: Iterable[object], **options: Any) -> tuple[RelxModel, R
     head = infer_head("default", labelled, checked, chosen.language)
     head.provenance.negative_labels = checked.negative_labels
     settings = with_heads(chosen, [head], checked)
-    return build(settings, entity_types_in(labelled), checked.init_from)
+    return build(settings, entity_types_in(labelled), checked)
 
 
 def build(
-    settings: ModelSettings, entity_types: Sequence[str], init_from: str | None = None
+    settings: ModelSettings, entity_types: Sequence[str], options: TrainingOptions
 ) -> tuple[RelxModel, RelxProcessor]:
     """Completes `settings`, which the processor then shares."""
-    base = load_model(ModelSource(init_from)) if init_from else None
+    base = load_model(ModelSource(options.init_from)) if options.init_from else None
     # The base's types keep their positions, and so their rows.
     settings.entity_types = list(dict.fromkeys([*settings.entity_types, *_mention_types(settings, entity_types)]))
+    _describe_labels(settings, entity_types, options.label_descriptions)
     parts = load_pretrained_parts(settings, base.assets.texts if base else {})
     _refuse_too_large(settings)
     model = new_model(settings)
@@ -73,6 +76,15 @@ def build(
         if weights := parts.weights.get(name.rpartition(".")[2]):
             module.load_state_dict({key: weights[key] for key in module.state_dict()})
     return model, RelxProcessor(settings, model.assets)
+
+
+def _describe_labels(settings: ModelSettings, entity_types: Sequence[str], path: str | None) -> None:
+    """Inherited descriptions are kept for the labels that the model still has."""
+    relation_types = [name for head in settings.heads for name in head.schema.types]
+    known = {*relation_types, *settings.entity_types}
+    described = {label: text for label, text in settings.label_descriptions.items() if label in known}
+    given = read_descriptions(path, [*relation_types, *entity_types]) if path else {}
+    settings.label_descriptions = described | given
 
 
 def _mention_types(settings: ModelSettings, gold: Sequence[str]) -> Sequence[str]:

@@ -1,15 +1,22 @@
-"""Start a model from another's weights, keeping by name whatever the two have in common."""
+"""Start a model from another's weights, keeping whatever the two have in common."""
 
 import logging
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import nn
 
 from hf_relx.data.errors import InputError
 from hf_relx.data.labels import label_key
-from hf_relx.data.schema import Schema
+from hf_relx.data.schema import Label, Schema
+from hf_relx.features.encoding import WORD_PIECES
+from hf_relx.features.pieces import WordPieces
+from hf_relx.features.transformer import BACKBONE_PIECES
 from hf_relx.models.base import RelxModel
+from hf_relx.models.span_model import SpanModel
+from hf_relx.models.transformer import TransformerModel
+from hf_relx.training.descriptions import LabelEncoder
 
 logger = logging.getLogger(__name__)
 
@@ -18,14 +25,15 @@ logger = logging.getLogger(__name__)
 def inherit_weights(model: RelxModel, base: RelxModel) -> None:
     """Keep the encoder, the heads' inner layers, and the rows of each label and entity type that both models have.
 
-    A head starts from the base's head of the same name, or else from the one that has most of its labels.
+    A head starts from the base's head of the same name, or else from the one that has most of its labels. If either
+    model describes its labels, a new label starts from the base's labels that mean something like it.
     """
     ours, theirs = ([head.schema for head in each.settings.heads] for each in (model, base))
     parents = [_closest(schema, theirs) for schema in ours]
-    shared_types = [_common(schema.types, theirs[parent].types) for schema, parent in zip(ours, parents, strict=True)]
-    if not any(shared_types) and not model.encoder_parameters() and not base.settings.finder:
+    shares_a_type = any(_common(schema.types, other.types) for schema in ours for other in theirs)
+    if not shares_a_type and not model.encoder_parameters() and not base.settings.finder:
         raise InputError(f"{base.name_or_path} has no encoder and none of these labels, so nothing to start from")
-    base_modules = dict(base.named_modules())
+    encoder, base_modules = _label_encoder(model, base), dict(base.named_modules())
     for name, module in model.named_modules():
         path, head = name.split("."), None
         if "heads" in path[:-1]:
@@ -35,15 +43,19 @@ def inherit_weights(model: RelxModel, base: RelxModel) -> None:
         if "discriminator" in path or (source := base_modules.get(".".join(path))) is None:
             continue
         if head is not None and hasattr(module, "label_axis"):
-            meanings = _mention_labels if "mention_head" in path else _relation_labels
-            _copy_labels(module, source, meanings(ours[head]), meanings(theirs[parents[head]]))
+            shares_of = _mention_shares if "mention_head" in path else _relation_shares
+            _mix_labels(module, source, shares_of(ours[head], theirs[parents[head]], encoder))
         else:
             _copy_own_weights(module, source)
-    for schema, parent, types in zip(ours, parents, shared_types, strict=True):
-        entity_types = _common(_mention_types(schema) or model.settings.entity_types, base.settings.entity_types)
+    if isinstance(model, SpanModel) and isinstance(base, SpanModel):
+        _mix_labels(model.types, base.types, _shares(model.settings.entity_types, base.settings.entity_types, encoder))
+    for schema, parent in zip(ours, parents, strict=True):
+        entity_types = _mention_types(schema) or model.settings.entity_types
         logger.info(
-            "%s: keeps the encoder and the inner layers of the head %r. Relation types kept: %s. Entity types kept: %s",
-            *(schema.name, theirs[parent].name, _listed(types), _listed(entity_types)),
+            "%s: keeps the encoder and the inner layers of the head %r. Relation types: %s. Entity types: %s",
+            *(schema.name, theirs[parent].name),
+            _origins(schema.types, theirs[parent].types, encoder),
+            _origins(entity_types, base.settings.entity_types, encoder),
         )
 
 
@@ -57,20 +69,60 @@ def _common(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
     return [name for name in ours if label_key(name) in keys]
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names) or "none"
-
-
 def _mention_types(schema: Schema) -> list[str]:
     return schema.mentions.types if schema.mentions else []
 
 
-def _relation_labels(schema: Schema) -> list[Hashable]:
-    return [label and (label_key(label.type), label.backwards) for label in schema.labels]
+def _label_encoder(model: RelxModel, base: RelxModel) -> LabelEncoder | None:
+    if not (descriptions := base.settings.label_descriptions | model.settings.label_descriptions):
+        return None
+    tables = {WORD_PIECES: vectors.table} if (vectors := base.word_table()) is not None else {}
+    for member in base.modules():
+        if isinstance(member, TransformerModel):
+            tables[BACKBONE_PIECES] = member.backbone.get_input_embeddings().weight
+    for name, table in tables.items():
+        return LabelEncoder(table.detach().float().numpy(), WordPieces(base.assets.texts[name]), descriptions)
+    return None
 
 
-def _mention_labels(schema: Schema) -> list[Hashable]:
-    return [None, *map(label_key, _mention_types(schema))]
+def _shares(ours: Sequence[str], theirs: Sequence[str], encoder: LabelEncoder | None) -> np.ndarray:
+    """[1 + ours, 1 + theirs]: how much of each old type a new one starts from. The first on each side is no type."""
+    shares = np.zeros((1 + len(ours), 1 + len(theirs)))
+    if encoder and ours and theirs:
+        shares[1:, 1:] = encoder.mixture(ours, theirs)
+    position = {label_key(name): index for index, name in enumerate(theirs, start=1)}
+    for index, name in enumerate(ours, start=1):
+        if namesake := position.get(label_key(name)):
+            shares[index] = np.arange(shares.shape[1]) == namesake
+    shares[0, 0] = 1
+    return shares
+
+
+def _mention_shares(ours: Schema, theirs: Schema, encoder: LabelEncoder | None) -> np.ndarray:
+    return _shares(_mention_types(ours), _mention_types(theirs), encoder)
+
+
+def _relation_shares(ours: Schema, theirs: Schema, encoder: LabelEncoder | None) -> np.ndarray:
+    """Each direction goes to the same one, and a symmetric type takes half of both."""
+    by_type = _shares(ours.types, theirs.types, encoder)[1:, 1:]
+    shares = np.zeros((len(ours.labels), len(theirs.labels)))
+    for backwards in (False, True):
+        columns = [theirs.index_of(Label(name, backwards)) for name in theirs.types]
+        for name, row in zip(ours.types, by_type, strict=True):
+            shares[ours.index_of(Label(name, backwards)), columns] += row / 2 if name in ours.symmetric else row
+    shares[0, 0] = 1
+    return shares
+
+
+def _origins(ours: Sequence[str], theirs: Sequence[str], encoder: LabelEncoder | None) -> str:
+    """Such as "Loc kept, Peop most like PER, Other new"."""
+    phrases, kept = [], _common(ours, theirs)
+    for name, row in zip(ours, _shares(ours, theirs, encoder)[1:, 1:], strict=True):
+        if name in kept:
+            phrases.append(f"{name} kept")
+        else:
+            phrases.append(f"{name} most like {theirs[row.argmax()]}" if row.any() else f"{name} new")
+    return ", ".join(phrases) or "none"
 
 
 def _own_weights(module: nn.Module, source: nn.Module) -> list[tuple[torch.Tensor, torch.Tensor]]:
@@ -90,11 +142,12 @@ def _copy_own_weights(module: nn.Module, source: nn.Module) -> None:
             weight[:rows] = old[:rows]
 
 
-def _copy_labels(module: nn.Module, source: nn.Module, ours: list[Hashable], theirs: list[Hashable]) -> None:
-    axis: int = getattr(module, "label_axis")  # noqa: B009
+def _mix_labels(module: nn.Module, source: nn.Module, shares: np.ndarray) -> None:
+    """`shares` is [our labels, their labels]. A label that has none keeps the weights that it has."""
+    axis, inheriting = getattr(module, "label_axis", 0), np.flatnonzero(shares.any(1))
     for weight, old in _own_weights(module, source):
-        for index, meaning in enumerate(ours):
-            if meaning in theirs:
-                row, old_row = weight.select(axis, index), old.select(axis, theirs.index(meaning))
-                # FCM's row for a label has a part for each pair of entity types, and new types come last.
-                (row[: len(old_row)] if row.dim() else row).copy_(old_row)
+        mixed = torch.tensordot(torch.tensor(shares[inheriting], dtype=old.dtype), old.movedim(axis, 0), dims=1)
+        for index, values in zip(inheriting.tolist(), mixed, strict=True):
+            row = weight.select(axis, index)
+            # FCM's row for a label has a part for each pair of entity types, and new types come last.
+            (row[: len(values)] if row.dim() else row).copy_(values)

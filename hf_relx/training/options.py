@@ -1,5 +1,6 @@
 """The options of a training run, from flags, a recipe or Python."""
 
+import json
 from collections.abc import Hashable, Mapping
 from dataclasses import Field, dataclass, field
 from pathlib import Path
@@ -64,6 +65,9 @@ class TrainingOptions:
     leave_out: list[str] | None = option(None, "corpora whose validation and test text must not be trained on")
     keep_overlap: bool = option(False, "train even on text that stands in another corpus's validation or test split")
     init_from: str | None = option(None, "a model to start from")
+    label_descriptions: str | None = option(
+        None, "a YAML or JSON file that describes labels, so that they start from the init_from model's nearest"
+    )
     freeze_encoder: bool = option(False, "train only the heads")
     teacher: str | None = option(None, "a model that labels the unlabelled text for this one to learn from")
     unlabelled: list[str] | None = option(None, "corpora of text for the teacher to label")
@@ -95,7 +99,8 @@ class TrainingOptions:
     def local_sources(self) -> list[Path]:
         """The files and folders, other than corpora, that the model is made from."""
         parts = [value for name, value in self.model_options.items() if name.endswith(("word_vectors", "backbone"))]
-        names = [str(name) for name in (self.init_from, self.teacher, self.tagger, *parts) if name]
+        given = (self.init_from, self.label_descriptions, self.teacher, self.tagger, *parts)
+        names = [str(name) for name in given if name]
         return [Path(name) for name in names if Path(name).exists()]
 
 
@@ -140,10 +145,16 @@ class _RecipeLoader(yaml.SafeLoader):
 
 
 def read_recipe(path: str) -> dict[str, Any]:
+    return read_mapping(path, "option names to values")
+
+
+def read_mapping(path: str, content: str, kind: Literal["YAML", "JSON"] = "YAML") -> dict[Any, Any]:
+    """`content` says what the file must map."""
     try:
-        recipe = yaml.load(Path(path).read_bytes(), _RecipeLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(recipe, dict):
-        raise InputError(f"{path}: a recipe must map option names to values")
-    return recipe
+        saved = Path(path).read_bytes()
+        mapping = json.loads(saved) if kind == "JSON" else yaml.load(saved, _RecipeLoader)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid {kind}: {error}") from None
+    if not isinstance(mapping, dict):
+        raise InputError(f"{path} must map {content}")
+    return mapping

@@ -120,7 +120,7 @@ class _Run:
         self.accelerator = self._start_accelerator(relation_defaults(settings).gains_from_half_precision)
         torch.manual_seed(options.seed)
         entity_types = entity_types_in([record for task in tasks for record in task.train])
-        self.model, processor = build(settings, entity_types, options.init_from)
+        self.model, processor = build(settings, entity_types, options)
         self.featurizer = processor.featurizer
         self.tagger: Tagger | None = None
         check_setup(self.model, self.featurizer, options)

@@ -293,7 +293,7 @@ def test_starting_from_another_model_keeps_the_rows_of_the_labels_that_both_have
     assert torch.equal(model.heads[0][4].weight[[0, 3, 4]], base.heads[0][4].weight[[0, 3, 4]])
     assert not torch.equal(model.heads[0][4].weight[1], base.heads[0][4].weight[1])
     assert torch.equal(model.mention_head.heads[0].weight[:3], base.mention_head.heads[0].weight[[0, 1, 3]])
-    assert "Relation types kept: lives in. Entity types kept: LOC, PER" in caplog.text
+    assert "lives in kept" in caplog.text
 
 
 def test_a_cnn_that_learns_no_mentions_has_other_defaults_but_keeps_what_is_given(parts):
