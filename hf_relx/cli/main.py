@@ -49,6 +49,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         print(f"hf-relx {argv[0]}: error: {error}", file=sys.stderr)
         return 1
+    except ModuleNotFoundError as error:
+        # An install for exported models has only some of the packages.
+        package = str(error.name).partition(".")[0]
+        print(f"hf-relx {argv[0]}: error: this needs the package {package}, which is not installed", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
 

@@ -64,8 +64,10 @@ def test_the_commands_and_the_card_work_without_torch(trained, exported, parts, 
 import hf_relx.cli.serve, hf_relx.serving.application, hf_relx.cli.push
 from hf_relx.cli.main import main
 assert main(["predict", ".", sys.argv[1], "--output", sys.argv[2], "--num_workers", "2"]) == 0
+assert main(["predict", sys.argv[4], sys.argv[1]]) == 1
 assert main(["evaluate", ".", sys.argv[3], "--json"]) == 0"""
-    output = python(code, corpus, tmp_path / "out.jsonl", parts / "news", cwd=folder, OMP_NUM_THREADS=2)
+    arguments = corpus, tmp_path / "out.jsonl", parts / "news", trained("transformer:bpe")
+    output = python(code, *arguments, cwd=folder, OMP_NUM_THREADS=2)
     scores, expected = json.loads(output.splitlines()[-1]), hf_relx.evaluate(trained("transformer:bpe"), parts / "news")
     assert scores["end_to_end"]["counts"] == expected["end_to_end"]["counts"] and scores["micro_f1"] > 0.5
     in_one_process = Extractor.from_pretrained(folder).predict(toy.records(1200))
