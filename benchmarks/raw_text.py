@@ -107,7 +107,11 @@ def run_interfaces(workload: Workload) -> None:
             interfaces["pipeline"] = pipeline("relation-extraction", model=str(folder))
         for interface, predict in interfaces.items():
             predict(texts)
-            shapes = {"one a call": texts[:200], "one document": ["\n\n".join(texts)], "one list": [texts]}
+            shapes: dict[str, list] = {
+                "one a call": texts[:200],
+                "one document": ["\n\n".join(texts)],
+                "one list": [texts],
+            }
             for shape, calls in shapes.items():
                 seconds = _seconds(partial(_call_each, predict, calls), workload.repeats)
                 each = 1000 * seconds / (len(calls) if len(calls) > 1 else len(texts))

@@ -32,14 +32,14 @@ class Calibration:
     def __post_init__(self) -> None:
         self.operating_points = [OperatingPoint(*point) for point in self.operating_points]
 
-    def point_reaching(self, min_precision: float) -> OperatingPoint:
-        """The operating point with the most recall among those that were precise enough."""
+    def point_reaching(self, min_precision: float, inputs: str) -> OperatingPoint:
+        """The operating point with the most recall among those that were precise enough. `inputs` names their kind."""
         for point in self.operating_points:
             if point.precision >= min_precision:
                 return point
         best = max((point.precision for point in self.operating_points), default=None)
         detail = "the model was not validated" if best is None else f"the best was {best:.3f}"
-        raise InputError(f"no threshold reached a precision of {min_precision} on validation data; {detail}")
+        raise InputError(f"no threshold reached a precision of {min_precision} {inputs} in validation; {detail}")
 
 
 @dataclass
@@ -61,6 +61,8 @@ class Provenance:
     # With too few unrelated pairs in training, the head would relate any two mentions.
     needs_pairs: bool = False
     saw_untyped: bool = True
+    # The model's other types belong to another head, or to the model that it started from. None stands for all.
+    entity_types: list[str] | None = None
 
 
 @dataclass

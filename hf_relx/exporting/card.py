@@ -33,7 +33,7 @@ _ORIGINAL_SCORES = "The results below were measured before the export. `hf-relx 
 
 def exported_card(original: str, settings: ModelSettings, *, name: str) -> str:
     """`original` is the text of the model's card, or empty if it has none."""
-    card = ModelCard(original or "---\n---\n", ignore_metadata_errors=True)
+    card = ModelCard(original or "---\ntags: [hf_relx]\n---\n", ignore_metadata_errors=True)
     card.data["library_name"], card.data["eval_results"] = "onnx", None
     arguments = json.dumps(example_input(settings))
     if len(settings.heads) > 1:
@@ -43,7 +43,7 @@ def exported_card(original: str, settings: ModelSettings, *, name: str) -> str:
         family=settings.family,
         precision=settings.exported_as,
         arguments=arguments,
-        entity_types=", ".join(map(as_text, settings.entity_types)) or "none",
+        entity_types=", ".join(map(as_text, settings.entity_types_of(*settings.heads))) or "none",
     )
     _, *sections = re.split(r"^(?=## )", card.text, flags=re.MULTILINE)
     if kept := [section for section in sections if not section.startswith("## Use")]:

@@ -12,7 +12,8 @@ from hf_relx.inference.backend import Backend
 def largest_difference(original: Backend, exported: Backend, featurizer: Featurizer) -> float:
     """The worst over the graphs of the root mean square difference, as a share of the spread of the logits."""
     both = zip(_logits(original, featurizer), _logits(exported, featurizer), strict=True)
-    return float(np.max([np.sqrt(np.square(ours - theirs).mean() / theirs.var()) for theirs, ours in both]))
+    # A spread under one means little in logits, and may be none at all.
+    return float(np.max([np.sqrt(np.square(ours - theirs).mean() / max(theirs.var(), 1)) for theirs, ours in both]))
 
 
 def _logits(backend: Backend, featurizer: Featurizer) -> Iterator[np.ndarray]:

@@ -2,30 +2,34 @@
 
 ONNX Runtime's own dynamic quantisation gives a whole batch one scale. A few positions hold values far larger than the
 rest, so the others lose their precision, and a sentence's scores come to depend on its neighbours in the batch.
-Here each position has a scale of its own, as has each column of a weight.
+Here each position has a scale of its own, as has each column of a weight. A pretrained encoder also has a few
+features that are large at every position. Those are divided down, and their weights multiplied up to match.
 """
 
 from typing import Any
 
 import numpy as np
 import onnx
+import onnxruntime
 from onnx import helper, numpy_helper
+
+from hf_relx.features.encoding import Arrays
 
 # A narrower weight is a head's last layer or a small table: it costs little, and its errors would go unsoftened.
 _LEAST_SIDE = 128
 _LEAST_TABLE_ROWS = 4096
+_OUTSIZE_RATIO = 5
 _LARGEST = 127
-# Processors without VNNI add two products in 16 bits, which larger weights could overflow.
-_LARGEST_WEIGHT = 64
+# Processors without VNNI clip the sum of two products at 16 bits. Values that centre on this seldom reach that.
 _ZERO_POINT = np.uint8(128)
 _ONE, _TINY = np.float32(1), np.float32(1e-12)
 _RUNTIME_DOMAIN = "com.microsoft"
 
 
-def quantize(model: onnx.ModelProto) -> None:
-    """Change the matrix products and the large tables of a graph, in place."""
+def quantize(model: onnx.ModelProto, sample: Arrays) -> None:
+    """Change the matrix products and the large tables of a graph, in place. `sample` is an input of the graph."""
     graph = model.graph
-    rewriter = _Rewriter(graph)
+    rewriter = _Rewriter(graph, _feature_divisors(model, sample))
     for node in graph.node:
         rewriter.rewrite(node)
     used = {name for node in rewriter.nodes for name in node.input}
@@ -34,8 +38,28 @@ def quantize(model: onnx.ModelProto) -> None:
     model.opset_import.append(helper.make_opsetid(_RUNTIME_DOMAIN, 1))
 
 
+def _feature_divisors(model: onnx.ModelProto, sample: Arrays) -> dict[str, np.ndarray]:
+    """For each normalised value that has outsize features, what to divide its features by."""
+    names = [node.output[0] for node in model.graph.node if node.op_type == "LayerNormalization"]
+    if not names:
+        return {}
+    outputs = len(model.graph.output)
+    model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
+    session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
+    del model.graph.output[outputs:]
+    inputs, divisors = {each.name: sample[each.name] for each in session.get_inputs()}, {}
+    for name, values in zip(names, session.run(names, inputs), strict=True):
+        sizes = np.sqrt(np.square(values).reshape(-1, values.shape[-1]).mean(0))
+        ratios = sizes / np.maximum(np.median(sizes), _TINY)
+        if ratios.max() > _OUTSIZE_RATIO:
+            # The square root shares the loss of precision evenly between the values and the weights.
+            divisors[name] = np.sqrt(np.maximum(ratios, 1))
+    return divisors
+
+
 class _Rewriter:
-    def __init__(self, graph: onnx.GraphProto) -> None:
+    def __init__(self, graph: onnx.GraphProto, divisors: dict[str, np.ndarray]) -> None:
+        self._divisors = divisors
         self.weights = {weight.name: weight for weight in graph.initializer}
         self.nodes: list[onnx.NodeProto] = []
         # Attention's three projections read the same values.
@@ -57,16 +81,20 @@ class _Rewriter:
 
     def _product(self, values: str, weight: np.ndarray) -> str:
         """`weight` is [inputs, outputs]."""
+        if values in self._divisors:
+            weight = weight * self._divisors[values][:, None]
         if values not in self._quantized:
             self._quantized[values] = self._by_position(values)
         integers, scales = self._quantized[values]
-        weight_integers, weight_scales = _as_integers(weight, axis=0, largest=_LARGEST_WEIGHT)
+        weight_integers, weight_scales = _as_integers(weight, axis=0)
         constants = [self._constant(weight_integers), self._constant(_ONE)]
         constants += [self._constant(weight_scales.ravel()), self._constant(_ZERO_POINT)]
         return self._add("Mul", self._add("MatMulIntegerToFloat", integers, *constants, domain=_RUNTIME_DOMAIN), scales)
 
     def _by_position(self, values: str) -> tuple[str, str]:
         """The values as integers, and each position's scale."""
+        if values in self._divisors:
+            values = self._add("Mul", values, self._constant(1 / self._divisors[values]))
         largest = self._add("ReduceMax", self._add("Abs", values), self._constant(np.array([-1])))
         largest = self._add("Max", largest, self._constant(_TINY))
         factors = self._add("Div", self._constant(np.float32(_LARGEST)), largest)
@@ -95,7 +123,7 @@ class _Rewriter:
         return output
 
 
-def _as_integers(matrix: np.ndarray, axis: int, largest: int = _LARGEST) -> tuple[np.ndarray, np.ndarray]:
+def _as_integers(matrix: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
     """The integers, and the scales that they are multiplied by, with one for each line along `axis`."""
-    scales = np.maximum(np.abs(matrix).max(axis, keepdims=True), _TINY) / np.float32(largest)
+    scales = np.maximum(np.abs(matrix).max(axis, keepdims=True), _TINY) / np.float32(_LARGEST)
     return np.ascontiguousarray(np.round(matrix / scales), dtype=np.int8), scales

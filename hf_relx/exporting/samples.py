@@ -6,6 +6,7 @@ from itertools import cycle
 from hf_relx.data.record import Entity, Record
 from hf_relx.features.batch import Batch
 from hf_relx.features.featurizer import Featurizer
+from hf_relx.text.candidates import Candidates
 from hf_relx.text.words import plain_words
 
 FOR_TRACING = (
@@ -30,8 +31,10 @@ _WORDS_BETWEEN_MENTIONS = 3
 
 def sample_batch(texts: Sequence[str], featurizer: Featurizer) -> Batch:
     """Rows with pairs, which also own all of their words for finding mentions."""
-    records = [_with_mentions(text, featurizer.settings.entity_types) for text in texts]
-    rows = [row for example in featurizer.analyser.examples(records, 0) for row in featurizer.pair_rows(example, 0)]
+    analyser = featurizer.analyser
+    layouts = (analyser.layout(_with_mentions(text, analyser.entity_types[0]), 0) for text in texts)
+    examples = analyser.completed(example for layout in layouts for example in Candidates(layout).examples())
+    rows = [row for example in examples for row in featurizer.pair_rows(example, 0)]
     return Batch([{**row, "owned": (0, row["length"][0])} for row in rows])
 
 

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -26,7 +26,13 @@ _OPSET = 20
 _LOWEST = -1e30
 
 
-def traced_graphs(model: RelxModel, featurizer: Featurizer) -> Iterator[tuple[str, onnx.ModelProto]]:
+class Traced(NamedTuple):
+    graph: onnx.ModelProto
+    # The input that it was traced on.
+    sample: Arrays
+
+
+def traced_graphs(model: RelxModel, featurizer: Featurizer) -> Iterator[tuple[str, Traced]]:
     """Each graph, with its file's name."""
     assert isinstance(model, SpanModel)
     sample = sample_batch(FOR_TRACING, featurizer)
@@ -52,7 +58,7 @@ def traced_graphs(model: RelxModel, featurizer: Featurizer) -> Iterator[tuple[st
             yield mention_graph(index), _traced(model, score_spans, states | spans)
 
 
-def _traced(model: nn.Module, function: Callable[[Inputs], Tensor], sample: Arrays) -> onnx.ModelProto:
+def _traced(model: nn.Module, function: Callable[[Inputs], Tensor], sample: Arrays) -> Traced:
     tensors = {name: torch.from_numpy(np.array(values)) for name, values in sample.items()}
     any_size = {name: dict.fromkeys(range(tensor.dim()), torch.export.Dim.AUTO) for name, tensor in tensors.items()}
     with _quietly(), torch.no_grad():
@@ -70,7 +76,7 @@ def _traced(model: nn.Module, function: Callable[[Inputs], Tensor], sample: Arra
     # The exporter notes each node's source line, with the local path of its file.
     for part in (graph.graph, *graph.graph.node, *graph.graph.input, *graph.graph.output, *graph.graph.value_info):
         part.ClearField("metadata_props")
-    return graph
+    return Traced(graph, sample)
 
 
 class _Call(nn.Module):

@@ -24,8 +24,8 @@ class Analyser:
         self.settings, self.budget, self.needs = settings, budget, frozenset(needs)
         self.notices = Notices()
         self._lexicon = json.loads(lexicon)
-        self._types_by_key = {label_key(name): name for name in settings.entity_types}
-        self._types = set(settings.entity_types)
+        self.entity_types = [settings.entity_types_of(head) for head in settings.heads]
+        self._types_by_key = [{label_key(name): name for name in names} for names in self.entity_types]
 
     def layout(self, record: Record, head: int, number: int = 0) -> Layout:
         """`number` is the record's position among those being processed; its passages carry it."""
@@ -61,11 +61,11 @@ class Analyser:
                 some = [self._with_noun_classes(example) for example in some]
             yield from some
 
-    def known_type(self, name: str | None) -> str | None:
-        """The model's own spelling of an entity type, or None if it has no such type."""
-        if name is None or name in self._types:
+    def known_type(self, name: str | None, head: int) -> str | None:
+        """The head's own spelling of an entity type, or None if it was trained on no such type."""
+        if name is None or name in self.entity_types[head]:
             return name
-        return self._types_by_key.get(label_key(name))
+        return self._types_by_key[head].get(label_key(name))
 
     def _unparsed_examples(self, records: Sequence[Record], head: int, limit: int | None) -> Iterator[Example]:
         for number, record in enumerate(records):

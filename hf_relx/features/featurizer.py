@@ -88,7 +88,7 @@ class Featurizer:
     ) -> Iterator[dict[str, Column]]:
         """Encode an example, in even parts if it has many pairs. `encoded` is its passage's row, if there is one."""
         passage, targets = example
-        targets = targets._replace(mentions=list(map(self._with_known_type, targets.mentions)))
+        targets = targets._replace(mentions=[self._with_known_type(mention, head) for mention in targets.mentions])
         shared = {
             **(encoded or self._passage_row(passage, head, self.encodings)),
             "entities": [mention.entity for mention in targets.mentions],
@@ -214,11 +214,11 @@ class Featurizer:
                 further += (number for index in known[1:] for number in (position, index))
         return {"labels": labels, "further_labels": further}
 
-    def _with_known_type(self, mention: Mention) -> Mention:
-        if mention.type is None or mention.type in self._type_ids:
+    def _with_known_type(self, mention: Mention, head: int) -> Mention:
+        if mention.type is None or (known := self.analyser.known_type(mention.type, head)) == mention.type:
             return mention
-        if (known := self.analyser.known_type(mention.type)) is None:
-            self.analyser.notices.of_unknown_type(mention.type, self.settings.entity_types)
+        if known is None:
+            self.analyser.notices.of_unknown_type(mention.type, self.analyser.entity_types[head])
         return mention._replace(type=known)
 
     def __reduce__(self) -> tuple[type, tuple[ModelSettings, dict[str, str]]]:

@@ -116,6 +116,13 @@ class ModelSettings:
         """The members, and the finder if there is one."""
         return [*self.members, self.finder] if self.finder else self.members
 
+    def entity_types_of(self, *heads: Head) -> list[str]:
+        """The entity types that some of these heads were trained on."""
+        seen = [head.provenance.entity_types for head in heads]
+        if self.entity_tags != "gold":
+            return self.entity_types
+        return [name for name in self.entity_types if any(own is None or name in own for own in seen)]
+
     def member(self, kind: type[Member]) -> Member:
         """The settings of a model that has one family."""
         (member,) = self.members

@@ -3,6 +3,8 @@
 The states of a batch lie end to end, one a position. A position is a word, or one of a word's pieces.
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -129,6 +131,19 @@ class SpanEncoding(Encoding[Own]):
         firsts = word_starts[np.minimum(starts, len(word_starts) - 1)]
         counts = np.where(ends > starts, word_ends[ends - 1] - firsts, 0)
         return ranges(firsts, counts), counts
+
+
+def pair_parts(inputs: Arrays, positions: int) -> Iterator[Arrays]:
+    """What `collate_pairs` gave, cut into runs of pairs that each pool about so many positions."""
+    pooled, starts = inputs["pooled_positions"], np.asarray(inputs["pooled_starts"])
+    pair_edges = np.append(starts[::POOLED_SPANS], len(pooled))
+    _, firsts = np.unique(pair_edges[:-1] // positions, return_index=True)
+    for first, after in pairwise([*firsts, len(pair_edges) - 1]):
+        yield {
+            "pooled_positions": pooled[pair_edges[first] : pair_edges[after]],
+            "pooled_starts": starts[POOLED_SPANS * first : POOLED_SPANS * after] - pair_edges[first],
+            **{name: values[first:after] for name, values in inputs.items() if name.startswith("pair_")},
+        }
 
 
 def _counts_between(batch: Batch) -> np.ndarray:

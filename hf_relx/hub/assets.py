@@ -52,5 +52,8 @@ class Assets:
 
     def save_description(self, folder: Path, checksums: Checksums) -> None:
         """Scores that were measured on other weights must not travel with these."""
-        for name, content in self.description.items() if checksums == self.described else ():
-            (folder / name).write_bytes(content)
+        for name, content in self.description.items():
+            if checksums == self.described:
+                (folder / name).write_bytes(content)
+            elif (folder / name).is_file() and (folder / name).read_bytes() == content:
+                (folder / name).unlink()

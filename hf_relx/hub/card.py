@@ -107,10 +107,10 @@ def example_input(settings: ModelSettings) -> object:
     if head.schema.mentions and not head.provenance.needs_pairs:
         return _EXAMPLE_TEXT
     entities: list[dict[str, object]] = [{"start": 0, "end": 8}, {"start": 19, "end": 30}]
-    if settings.entity_tags == "gold" and settings.entity_types:
+    if settings.entity_tags == "gold" and (types := settings.entity_types_of(head)):
         for entity, prefix in zip(entities, ("pe", "org"), strict=True):
-            fitting = (kind for kind in settings.entity_types if kind.lower().startswith(prefix))
-            entity["type"] = next(fitting, settings.entity_types[0])
+            fitting = (kind for kind in types if kind.lower().startswith(prefix))
+            entity["type"] = next(fitting, types[0])
     record: dict[str, object] = {"text": _EXAMPLE_TEXT, "entities": entities}
     if head.provenance.needs_pairs:
         record["pairs"] = [[0, 1]]

@@ -80,7 +80,8 @@ class Extraction:
         if raw_text and (self.tagger is None or self.tagger.is_saved_with_model):
             calibration = self.head.raw_text_calibration or calibration
         if self.min_precision is not None:
-            return replace(calibration, threshold=calibration.point_reaching(self.min_precision).threshold)
+            inputs = "on raw text" if calibration is self.head.raw_text_calibration else "with given mentions"
+            return replace(calibration, threshold=calibration.point_reaching(self.min_precision, inputs).threshold)
         if self.threshold is not None:
             return replace(calibration, margin=None, threshold=self.threshold)
         return calibration
@@ -175,14 +176,15 @@ class Extraction:
         if self.head.provenance.saw_untyped:
             return record
         analyser, entities = self.featurizer.analyser, record["entities"]
-        lacking = [i for i, entity in enumerate(entities) if analyser.known_type(entity.get("type") or None) is None]
+        own_types = analyser.entity_types[self.index]
+        lacking = [i for i, entity in enumerate(entities) if not analyser.known_type(entity.get("type"), self.index)]
         if not lacking or len(entities) < 2:
             return record
         if self.finder is None:
             if untyped := [index for index in lacking if not entities[index].get("type")]:
                 raise InputError(
                     f"record {record['id']!r}: entities[{untyped[0]}] has no 'type'. This model learnt from typed "
-                    f"mentions and cannot tell types itself, so give one of {', '.join(self.settings.entity_types)}"
+                    f"mentions and cannot tell types itself, so give one of {', '.join(own_types)}"
                 )
             return record
         record["entities"], for_scoring = list(entities), record.copy()
@@ -191,7 +193,7 @@ class Extraction:
             typed = for_scoring["entities"][index] = entities[index].copy()
             typed["type"] = kind
             if given := entities[index].get("type"):
-                analyser.notices.of_unknown_type(given, self.settings.entity_types, "the type that fits best")
+                analyser.notices.of_unknown_type(given, own_types, "the type that fits best")
             else:
                 record["entities"][index] = typed
         return for_scoring

@@ -9,6 +9,7 @@ from hf_relx.data.errors import InputError
 from hf_relx.data.processes import usable_cores
 from hf_relx.features.encoding import Arrays
 from hf_relx.features.settings import ModelSettings
+from hf_relx.features.spans import pair_parts
 
 try:
     import onnxruntime
@@ -18,6 +19,8 @@ except ImportError:
 ENCODER_GRAPH, EDGE_GRAPH = "encoder.onnx", "edges.onnx"
 # As many as keep a layer's values in the processor's cache.
 _BATCH_WORDS = {"cnn": 1024, "transformer": 256}
+# The graph copies the state of each position that a pair pools.
+_POOLED_AT_ONCE = 4096
 
 
 def mention_graph(head: int) -> str:
@@ -54,7 +57,8 @@ class OnnxBackend:
 
     def score_pairs(self, inputs: Arrays, head: int, states: np.ndarray | None = None) -> np.ndarray:
         states = self.encode(inputs) if states is None else states
-        return self._open()[pair_graph(head)].run({**inputs, "states": states})
+        graph = self._open()[pair_graph(head)]
+        return np.concatenate([graph.run({**part, "states": states}) for part in pair_parts(inputs, _POOLED_AT_ONCE)])
 
     def explain(self, inputs: Arrays, direction: np.ndarray) -> None:
         return None

@@ -61,7 +61,8 @@ class Tagger:
             raise InputError(f"entity_types must map the tagger's types to the model's, not be {mapping!r}")
         self._open_labeller, self.mapping, self.language = open_labeller, dict(mapping or {}), settings.language
         self.was_asked_for, self.is_saved_with_model = was_asked_for, is_saved_with_model
-        self._ours = {label_key(name): name for name in settings.entity_types if settings.entity_tags == "gold"}
+        ours = settings.entity_types_of(*settings.heads) if settings.entity_tags == "gold" else []
+        self._ours = {label_key(name): name for name in ours}
         self.name = name
         self._theirs: list[str] | None = None
 

@@ -50,7 +50,7 @@ def report_min_precision(extraction: Extraction) -> None:
     refusals = []
     for kind, calibration in calibrations.items():
         try:
-            point = calibration.point_reaching(wanted)
+            point = calibration.point_reaching(wanted, kind)
         except InputError as error:
             refusals.append(error)
             continue

@@ -54,7 +54,7 @@ def predict_corpus(
         if finished:
             logger.info("Resuming after the %d chunks that an earlier run finished", finished)
         _write(workers, chunks, output_format, writer)
-    if output:
+    if isinstance(writer, ResumableOutput):
         logger.info("Wrote %s", output)
 
 

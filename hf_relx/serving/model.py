@@ -21,7 +21,7 @@ def warm_up(extractor: Extractor) -> None:
         report_min_precision(extraction)
         record: dict[str, object] = {"text": "Ida met Omar."}
         if not extraction.reads_raw_text:
-            kind = next(iter(extractor.settings.entity_types), "")
+            kind = next(iter(extractor.settings.entity_types_of(extraction.head)), "")
             record["entities"] = [Entity(start=0, end=3, type=kind), Entity(start=8, end=12, type=kind)]
             record["pairs"] = [[0, 1]]
         # The server's min_precision may be within reach for only the other kind of input.
@@ -34,7 +34,7 @@ def _schema_names(extractor: Extractor) -> list[str]:
 
 def _describe_head(extraction: Extraction) -> SchemaDescription:
     schema = extraction.head.schema
-    entity_types = schema.mentions.types if schema.mentions else extraction.settings.entity_types
+    entity_types = schema.mentions.types if schema.mentions else extraction.settings.entity_types_of(extraction.head)
     return SchemaDescription(
         name=schema.name,
         relation_types=schema.types,

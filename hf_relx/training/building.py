@@ -7,7 +7,7 @@ import psutil
 import torch
 
 from hf_relx.data.errors import InputError
-from hf_relx.data.labels import without_negative_labels
+from hf_relx.data.labels import label_key, without_negative_labels
 from hf_relx.data.normalize import normalize_records
 from hf_relx.features.settings import ModelSettings
 from hf_relx.hub.assets import Assets
@@ -63,8 +63,7 @@ def build(
 ) -> tuple[RelxModel, RelxProcessor]:
     """Completes `settings`, which the processor then shares."""
     base = load_model(ModelSource(options.init_from)) if options.init_from else None
-    # The base's types keep their positions, and so their rows.
-    settings.entity_types = list(dict.fromkeys([*settings.entity_types, *_mention_types(settings, entity_types)]))
+    settings.entity_types = _extended(settings.entity_types, _mention_types(settings, entity_types))
     _describe_labels(settings, entity_types, options.label_descriptions)
     parts = load_pretrained_parts(settings, base.assets.texts if base else {})
     _refuse_too_large(settings)
@@ -76,6 +75,13 @@ def build(
         if weights := parts.weights.get(name.rpartition(".")[2]):
             module.load_state_dict({key: weights[key] for key in module.state_dict()})
     return model, RelxProcessor(settings, model.assets)
+
+
+def _extended(inherited: Sequence[str], own: Sequence[str]) -> list[str]:
+    """The base's types keep their positions, and so their rows, under the new data's spelling."""
+    spellings = {label_key(name): name for name in own if name not in inherited}
+    respelled = [name if name in own else spellings.pop(label_key(name), name) for name in inherited]
+    return list(dict.fromkeys([*respelled, *own]))
 
 
 def _describe_labels(settings: ModelSettings, entity_types: Sequence[str], path: str | None) -> None:

@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from hf_relx.corpora.corpus import Corpus
 from hf_relx.corpora.overlap import records_sharing_text, text_key
 from hf_relx.data.errors import InputError
+from hf_relx.data.labels import spelling_key
 from hf_relx.data.record import Record, without_mentions
 from hf_relx.inference.batching import in_chunks
 from hf_relx.prediction.extractor import Extractor
+from hf_relx.text.layout import sentences_of
+from hf_relx.training.heads import entity_types_in
 from hf_relx.training.tasks import Task
 
 logger = logging.getLogger(__name__)
@@ -26,12 +29,15 @@ def add_model_labels(
     task = next(task for task in tasks if main_schema in (None, task.name))
     extractor = Extractor.from_pretrained(teacher)
     names = [head.schema.name for head in extractor.settings.heads]
-    extraction = extractor.extraction(schema=task.name if task.name in names else None)
-    schema = extraction.head.schema
-    if unknown := [kind for kind in schema.types if kind not in task.head.schema.types]:
-        raise InputError(
-            f"the teacher must have been trained on {task.name}'s schema, which lacks {', '.join(unknown)}"
-        )
+    if len(names) > 1 and task.name not in names:
+        raise InputError(f"the teacher has the schemas {', '.join(names)}; say which with --data NAME=CORPUS")
+    extraction = extractor.extraction(schema=task.name if len(names) > 1 else None)
+    spellings = {
+        "relations": _spellings(extraction.head.schema.types, task.head.schema.types, task.name),
+        "entities": _spellings(
+            extractor.settings.entity_types_of(extraction.head), entity_types_in(task.train), task.name
+        ),
+    }
     if not extraction.reads_raw_text:
         raise InputError(f"the teacher {teacher} cannot find mentions, so it cannot label raw text")
 
@@ -41,18 +47,46 @@ def add_model_labels(
         for split in corpus.splits
         for record in corpus.records(split, for_prediction=True)
     ]
-    kept = _apart_from(records, [*protected, *(record for each in tasks for record in each.held_out)])
+    kept = _apart_from(records, [*protected, *(record for each in tasks for record in each.held_out)], task.language)
     logger.info(
         "%s: the teacher labels %d records; left out %d whose text stands in validation or test data",
         *(task.name, len(kept), len(records) - len(kept)),
     )
     for chunk in in_chunks(kept):
-        task.model_labelled += map(_confident, extraction(chunk))
+        task.model_labelled += (_confident(_respelled(prediction, spellings)) for prediction in extraction(chunk))
 
 
-def _apart_from(records: list[Record], held_out: list[Record]) -> list[Record]:
-    leaks, texts = set(map(id, records_sharing_text(records, held_out))), {text_key(r["text"]) for r in held_out}
-    return [record for record in records if id(record) not in leaks and text_key(record["text"]) not in texts]
+def _spellings(teachers: Sequence[str], own: Sequence[str], schema: str) -> dict[str, str]:
+    """The student's spelling of each of the teacher's types."""
+    by_key = {spelling_key(name): name for name in own}
+    if unknown := [name for name in teachers if spelling_key(name) not in by_key]:
+        raise InputError(f"the teacher must have been trained on {schema}'s schema, which lacks {', '.join(unknown)}")
+    return {name: by_key[spelling_key(name)] for name in teachers}
+
+
+def _respelled(prediction: Record, spellings: dict[str, dict[str, str]]) -> Record:
+    for relation in prediction["relations"]:
+        relation["type"] = spellings["relations"][relation["type"]]
+    for entity in prediction["entities"]:
+        if "type" in entity:
+            entity["type"] = spellings["entities"].get(entity["type"], entity["type"])
+    return prediction
+
+
+def _apart_from(records: list[Record], held_out: list[Record], language: str) -> list[Record]:
+    """Unlabelled text is cheap, so here a sentence that holds a pair of mentions counts however short it is."""
+    leaks = set(map(id, records_sharing_text(records, held_out)))
+    scored = {text_key(record["text"]) for record in held_out}
+    for record in held_out:
+        for start, end in sentences_of(record, language):
+            if sum(start <= entity["start"] < end for entity in record["entities"]) > 1:
+                scored.add(text_key(record["text"][start:end]))
+
+    def holds_scored_text(record: Record) -> bool:
+        spans = [(0, len(record["text"])), *sentences_of(record, language)]
+        return any(text_key(record["text"][start:end]) in scored for start, end in spans)
+
+    return [record for record in records if id(record) not in leaks and not holds_scored_text(record)]
 
 
 def _confident(prediction: Record) -> Record:

@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 # Under these shares, pairs with two labels and mentions that overlap are taken for slips of annotation.
 _MULTI_LABEL_SHARE = 0.01
 _OVERLAP_SHARE = 0.005
+# Fewer untyped mentions than this teach too little for a model to be given one.
+_UNTYPED_SHARE = 0.1
 # Every word starts as many spans as the longest has words, so the rare outliers of each type are left out.
 _MENTIONS_COVERED = 0.99
 _LONGEST_MENTION = 64
@@ -76,10 +78,14 @@ def infer_head(
         )
     marks_every_mention = not any("pairs" in record for record in records)
     by_default = marks_every_mention and not counts.lacks_unrelated and not options.tagger
+    provenance = Provenance(
+        needs_pairs=counts.lacks_unrelated,
+        saw_untyped=_has_many_untyped(records),
+        entity_types=entity_types_in(records),
+    )
     if by_default if options.find_mentions is None else options.find_mentions:
-        schema.mentions = _mention_schema(records)
-    saw_untyped = any(not entity.get("type") for record in records for entity in record["entities"])
-    return Head(schema, gap, provenance=Provenance(needs_pairs=counts.lacks_unrelated, saw_untyped=saw_untyped))
+        schema.mentions = _mention_schema(records, with_untyped=provenance.saw_untyped)
+    return Head(schema, gap, provenance=provenance)
 
 
 def describe_head(head: Head) -> str:
@@ -111,6 +117,11 @@ def loss_weights(names: Sequence[str], given: Mapping[str, float]) -> list[float
     return [given[name] if name in given else max(left, 0) / unnamed for name in names]
 
 
+def _has_many_untyped(records: Sequence[Record]) -> bool:
+    untyped = [not entity.get("type") for record in records for entity in record["entities"]]
+    return sum(untyped) >= _UNTYPED_SHARE * len(untyped)
+
+
 def _has_several_labels(records: Sequence[Record], symmetric: Collection[str]) -> bool:
     """Whether many pairs have two labels, or some type mostly shares its pair and would hardly be learnt alone."""
     alone: Counter[str] = Counter()
@@ -137,13 +148,15 @@ def count_pairs(records: Sequence[Record], gap: int, language: str) -> PairCount
     return PairCounts(candidates, related, passages)
 
 
-def _mention_schema(records: Sequence[Record]) -> MentionSchema:
+def _mention_schema(records: Sequence[Record], *, with_untyped: bool) -> MentionSchema:
     lengths: dict[str, list[int]] = defaultdict(list)
     for record in records:
         layout = Layout(record, plain_words(record), budget=Budget())
         for entity in record["entities"]:
             start, end = layout.words_under(span_of(entity))
-            lengths[entity.get("type", "")].append(end - start)
+            lengths[entity.get("type") or ""].append(end - start)
+    if not with_untyped:
+        lengths.pop("", None)
     longest = max(sorted(own)[math.ceil(_MENTIONS_COVERED * len(own)) - 1] for own in lengths.values())
     return MentionSchema(sorted(lengths), min(longest, _LONGEST_MENTION), _overlap(records))
 

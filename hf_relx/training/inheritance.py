@@ -49,13 +49,15 @@ def inherit_weights(model: RelxModel, base: RelxModel) -> None:
             _copy_own_weights(module, source)
     if isinstance(model, SpanModel) and isinstance(base, SpanModel):
         _mix_labels(model.types, base.types, _shares(model.settings.entity_types, base.settings.entity_types, encoder))
-    for schema, parent in zip(ours, parents, strict=True):
-        entity_types = _mention_types(schema) or model.settings.entity_types
+    for own, schema, parent in zip(model.settings.heads, ours, parents, strict=True):
+        mixes_entity_types = isinstance(model, SpanModel) or (schema.mentions and theirs[parent].mentions)
         logger.info(
             "%s: keeps the encoder and the inner layers of the head %r. Relation types: %s. Entity types: %s",
             *(schema.name, theirs[parent].name),
             _origins(schema.types, theirs[parent].types, encoder),
-            _origins(entity_types, base.settings.entity_types, encoder),
+            _origins(
+                model.settings.entity_types_of(own), base.settings.entity_types, encoder if mixes_entity_types else None
+            ),
         )
 
 

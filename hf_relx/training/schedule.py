@@ -26,7 +26,9 @@ def most_delicate(defaults: Sequence[TrainingDefaults]) -> TrainingDefaults:
 
 def batch_growth(sizes: Sequence[int], main: int | None) -> float:
     """Beside larger corpora a step grows, so that it still holds a fair batch of the main or the smallest one."""
-    return min(sum(sizes) / max(min(sizes) if main is None else sizes[main], 1), _MAX_BATCH_GROWTH)
+    main_size = 0 if main is None else sizes[main]
+    # A corpus that lists its pairs has nothing for a finder to learn, and so no size.
+    return min(sum(sizes) / (main_size or min(filter(None, sizes), default=1)), _MAX_BATCH_GROWTH)
 
 
 def default_batch_pairs(usual: float, pairs: int) -> int:

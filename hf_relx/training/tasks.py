@@ -13,7 +13,7 @@ from hf_relx.corpora.spec import parse_spec
 from hf_relx.data.errors import InputError
 from hf_relx.data.head import Head
 from hf_relx.data.record import Record, document_of
-from hf_relx.training.heads import PairCounts, count_pairs, infer_head, loss_weights
+from hf_relx.training.heads import PairCounts, count_pairs, entity_types_in, infer_head, loss_weights
 from hf_relx.training.options import TrainingOptions
 
 logger = logging.getLogger(__name__)
@@ -182,7 +182,13 @@ def _joined(by_corpus: list[list[Record]]) -> list[Record]:
 
 
 def _split(corpora: list[Corpus], protected: Mapping[str, list[Record]], options: TrainingOptions) -> list[Splits]:
-    every = list(map(Splits.read, corpora))
+    every: list[Splits] = []
+    for corpus in corpora:
+        # Pooled corpora spell each label as the first of them does.
+        earlier = [record for splits in every if splits.corpus.name == corpus.name for record in splits.train]
+        relation_types = {relation["type"] for record in earlier for relation in record["relations"]}
+        corpus.prefer_spellings(sorted(relation_types), entity_types_in(earlier))
+        every.append(Splits.read(corpus))
     _leave_out_leaks(every, protected, options)
     unsplit = [splits for splits in every if splits.holds_out]
     for splits in unsplit:

@@ -90,23 +90,41 @@ def test_int8_is_smaller_and_finds_the_same(parts, tiny, command, tmp_path):
     assert "8-bit weights" in small["protocol"]
 
 
+def small_model(nodes, input_name, input_type, weights):
+    x = helper.make_tensor_value_info(input_name, input_type, None)
+    y = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, None)
+    graph = helper.make_graph(nodes, "", [x], [y], [numpy_helper.from_array(w, name) for name, w in weights.items()])
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=10)
+
+
+def run(model, **inputs):
+    return onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)[0]
+
+
 def test_a_position_with_huge_values_does_not_blunt_the_others():
     random = np.random.default_rng(0)
     table, weight = (random.normal(size=shape).astype(np.float32) for shape in ((5000, 128), (128, 128)))
     table[0], table[1] = 1000 * table[0], 0
     nodes = [helper.make_node("Gather", ["table", "ids"], ["rows"]), helper.make_node("MatMul", ["rows", "w"], ["y"])]
-    ids = helper.make_tensor_value_info("ids", onnx.TensorProto.INT64, [None])
-    y = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [None, 128])
-    weights = [numpy_helper.from_array(table, "table"), numpy_helper.from_array(weight, "w")]
-    graph = helper.make_graph(nodes, "", [ids], [y], weights)
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=10)
+    model = small_model(nodes, "ids", onnx.TensorProto.INT64, {"table": table, "w": weight})
     size = model.ByteSize()
-    quantize(model)
+    quantize(model, {"ids": np.array([2])})
     assert model.ByteSize() < 0.3 * size
-    session = onnxruntime.InferenceSession(model.SerializeToString())
-    together, alone = (session.run(None, {"ids": np.array(rows)})[0] for rows in ([0, 1, 2], [2]))
+    together, alone = run(model, ids=np.array([0, 1, 2])), run(model, ids=np.array([2]))
     assert np.array_equal(together[2], alone[0]) and not together[1].any()
     assert 0 < (alone[0] - table[2] @ weight).std() < 0.03 * alone.std()
+
+
+def test_a_feature_that_is_always_large_does_not_blunt_the_others():
+    random = np.random.default_rng(0)
+    values, weight = (random.normal(size=(128, 128)).astype(np.float32) for _ in range(2))
+    scale = np.where(np.arange(128) == 0, 100, 1).astype(np.float32)
+    weight[0] /= 100
+    nodes = [helper.make_node("LayerNormalization", ["x", "s"], ["n"]), helper.make_node("MatMul", ["n", "w"], ["y"])]
+    model = small_model(nodes, "x", onnx.TensorProto.FLOAT, {"s": scale, "w": weight})
+    exact = run(model, x=values)
+    quantize(model, {"x": values[:32]})
+    assert 0 < (run(model, x=values) - exact).std() < 0.05 * exact.std()
 
 
 def test_an_export_that_fails_its_check_is_not_written(trained, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from hf_relx.training.calibration import MIN_PREDICTIONS, Judged, fit_calibratio
 
 def point_reaching(points, precision):
     try:
-        return list(Calibration(operating_points=points).point_reaching(precision))
+        return list(Calibration(operating_points=points).point_reaching(precision, "on raw text"))
     except InputError:
         return None
 

@@ -149,7 +149,8 @@ def test_a_teacher_labels_text_that_nothing_is_scored_on(trained, tiny, tmp_path
     corpus = toy.write_corpus(tmp_path / "few", sizes=(6, 12, 30))
     held_out = {row["text"] for split in ("validation", "test") for row in toy.read_jsonl(corpus / f"{split}.jsonl")}
     texts = [row["text"] for row in toy.records(200, 11) if row["text"] not in held_out]
-    unlabelled = toy.write_jsonl(tmp_path / "text.jsonl", [{"text": text} for text in (*texts, *held_out)])
+    leaks = [*held_out, *(f"News. {text}" for text in held_out)]
+    unlabelled = toy.write_jsonl(tmp_path / "text.jsonl", [{"text": text} for text in (*texts, *leaks)])
     options = {"data": corpus, "num_train_epochs": 6, **tiny("cnn")}
     alone = hf_relx.train(output_dir=tmp_path / "alone", **options)
     taught = hf_relx.train(
