@@ -25,6 +25,8 @@ class Calibration:
     # Platt scaling: the score's log-odds are `slope` times the probability's, plus `bias`.
     slope: float = 1.0
     bias: float = 0.0
+    # Added for mentions in different sentences, of which a model is often too sure.
+    crossing_bias: float = 0.0
     threshold: float = 0.0
     # By rising threshold and precision. The first keeps all that `threshold` does.
     operating_points: list[OperatingPoint] = field(default_factory=list)

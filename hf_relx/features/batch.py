@@ -71,6 +71,12 @@ class Batch:
         return np.searchsorted(self.sentence_edges, words, side="right") - 1
 
     @cached_property
+    def sentences_apart(self) -> np.ndarray:
+        """[pairs]: how many sentence breaks lie between each pair's mentions."""
+        sentences = self.sentence_of(self.pair_mentions[:, :, START] + self.first_words[self.passage_of_pair, None])
+        return np.abs(sentences[:, 1] - sentences[:, 0])
+
+    @cached_property
     def pair_contexts(self) -> np.ndarray:
         """[pairs, 2]: where the sentences that hold each pair start and end, in its passage's words."""
         shift = self.first_words[self.passage_of_pair]

@@ -19,6 +19,7 @@ DISTANCE_BUCKETS = (1, 2, 3, 4, 5, 7, 10, 15, 23, 35)
 POOLED_SPANS = 5
 # Mentions between a pair's two are counted up to these: all, those of the first's type, and those of the second's.
 COUNT_LIMITS = (4, 2, 2)
+MOST_SENTENCES_APART = 3
 _OUTSIDE_WORDS = 3
 
 Own = TypeVar("Own", bound=SpanSettings)
@@ -112,6 +113,7 @@ class SpanEncoding(Encoding[Own]):
             "pooled_starts": starts_of(counts),
             "pair_types": mentions[:, :, TYPE],
             "pair_distance": np.where(start2 < end1, 0, 1 + np.digitize(start2 - end1, DISTANCE_BUCKETS)),
+            "pair_sentences_apart": np.minimum(batch.sentences_apart, MOST_SENTENCES_APART),
             "pair_counts_between": _counts_between(batch),
         }
 

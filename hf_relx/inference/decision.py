@@ -21,20 +21,23 @@ class Proposals(NamedTuple):
     """Relations that a model considers, one a row."""
 
     origins: np.ndarray  # [proposals, 3]: the record, its earlier mention and its later one
+    crossing: np.ndarray  # whether the two are in different sentences
     labels: np.ndarray
     probabilities: np.ndarray
 
     @classmethod
     def joined(cls, parts: Iterable["Proposals"]) -> "Proposals":
-        empty = cls(np.zeros((0, 3), dtype=np.int64), np.zeros(0, dtype=np.int64), np.zeros(0))
+        empty = cls(np.zeros((0, 3), dtype=np.int64), np.zeros(0, dtype=bool), np.zeros(0, dtype=np.int64), np.zeros(0))
         return cls(*map(np.concatenate, zip(empty, *parts, strict=True)))
 
     def where(self, chosen: np.ndarray) -> "Proposals":
         return Proposals(*(column[chosen] for column in self))
 
 
-def propose(origins: np.ndarray, logits: np.ndarray, schema: Schema, calibration: Calibration) -> Proposals:
-    """`origins` is [pairs, 3] and `logits` is [pairs, labels]."""
+def propose(
+    origins: np.ndarray, crossing: np.ndarray, logits: np.ndarray, schema: Schema, calibration: Calibration
+) -> Proposals:
+    """`origins` is [pairs, 3], `crossing` is [pairs] and `logits` is [pairs, labels]."""
     leads = (logits - logits[:, NO_RELATION, None]).astype(np.float64)
     if schema.multi_label:
         # Each label competes with no relation alone.
@@ -43,7 +46,7 @@ def propose(origins: np.ndarray, logits: np.ndarray, schema: Schema, calibration
     else:
         pairs, labels = np.arange(len(leads)), leads[:, 1:].argmax(1) + 1
         probabilities = _softmax(leads / calibration.temperature)[pairs, labels]
-    proposals = Proposals(origins[pairs], labels, probabilities)
+    proposals = Proposals(origins[pairs], crossing[pairs], labels, probabilities)
     if calibration.margin is None:
         return proposals
     return proposals.where(leads[pairs, labels] > -calibration.margin)
@@ -51,7 +54,7 @@ def propose(origins: np.ndarray, logits: np.ndarray, schema: Schema, calibration
 
 def accept(proposals: Proposals, calibration: Calibration) -> Proposals:
     """The proposals that reach the threshold, with scores in place of their probabilities."""
-    scores = calibrated(proposals.probabilities, calibration).round(6)
+    scores = calibrated(proposals.probabilities, proposals.crossing, calibration).round(6)
     return proposals._replace(probabilities=scores).where(scores >= calibration.threshold)
 
 
@@ -61,7 +64,7 @@ def with_relations(records: Sequence[Record], accepted: Proposals, schema: Schem
     for prediction in predictions:
         prediction["relations"] = []
     columns = (column.tolist() for column in accepted)
-    for (record, earlier, later), label, score in sorted(zip(*columns, strict=True)):
+    for (record, earlier, later), _, label, score in sorted(zip(*columns, strict=True)):
         relation = schema.relation_of(label, earlier, later)
         relation["score"] = score
         predictions[record]["relations"].append(relation)
@@ -82,8 +85,10 @@ def direction_of_decision(logits: np.ndarray, *, related: bool) -> np.ndarray:
     return direction if related else -direction
 
 
-def calibrated(probabilities: np.ndarray, calibration: Calibration) -> np.ndarray:
-    return sigmoid(calibration.slope * log_odds(probabilities) + calibration.bias)
+def calibrated(probabilities: np.ndarray, crossing: np.ndarray | bool, calibration: Calibration) -> np.ndarray:
+    return sigmoid(
+        calibration.slope * log_odds(probabilities) + calibration.bias + calibration.crossing_bias * crossing
+    )
 
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ _SORTED_AT_ONCE = 30_000
 
 class ScoredPairs(NamedTuple):
     origins: np.ndarray  # [pairs, 3]: the record, its earlier mention and its later one
+    crossing: np.ndarray  # [pairs]: whether the two are in different sentences
     logits: np.ndarray  # [pairs, labels]
 
 
@@ -53,7 +54,8 @@ class PairScorer:
         else:
             logits = self.backend.score_pairs(inputs | self.featurizer.passage_inputs(batch), self.head)
         records = batch.values("record")[batch.passage_of_pair]
-        return ScoredPairs(np.column_stack([records, batch.values("entities")[batch.pairs]]), logits)
+        origins = np.column_stack([records, batch.values("entities")[batch.pairs]])
+        return ScoredPairs(origins, batch.sentences_apart > 0, logits)
 
 
 def _size_of(example: Example) -> int:

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from hf_relx.features.family_settings import SpanSettings
-from hf_relx.features.spans import COUNT_LIMITS, DISTANCE_BUCKETS, POOLED_SPANS
+from hf_relx.features.spans import COUNT_LIMITS, DISTANCE_BUCKETS, MOST_SENTENCES_APART, POOLED_SPANS
 from hf_relx.models.base import Encoded, RelxModel
 from hf_relx.models.layers import Inputs, Table, decoder
 from hf_relx.models.mention_head import MentionHead
@@ -17,7 +17,7 @@ class SpanModel(RelxModel):
     """A family calls `add_span_heads` and defines `read`.
 
     A pair is the max-pooled states of both mentions, of the words between them and of those just outside, the product
-    of the mentions', and embeddings of their types and their distance in words and in mentions.
+    of the mentions', and embeddings of their types and their distance in words, in mentions and in sentences.
     Types enter only here, after the encoder.
     """
 
@@ -27,6 +27,9 @@ class SpanModel(RelxModel):
         self.counts = None
         if own.counts_mentions:
             self.counts = Table(sum(COUNT_LIMITS) + len(COUNT_LIMITS), own.embedding_size, bound=0.7)
+        self.sentence_gaps = None
+        if any(head.max_sentence_gap for head in self.settings.heads):
+            self.sentence_gaps = Table(MOST_SENTENCES_APART + 1, own.embedding_size, bound=1.0)
         size = (POOLED_SPANS + 1) * width + 3 * own.embedding_size
         self.add_heads(
             lambda labels: decoder(
@@ -54,6 +57,8 @@ class SpanModel(RelxModel):
         distance = self.distances(inputs["pair_distance"])
         if self.counts:
             distance = distance + self.counts(inputs["pair_counts_between"]).sum(1)
+        if self.sentence_gaps:
+            distance = distance + self.sentence_gaps(inputs["pair_sentences_apart"])
         parts = [
             pooled.flatten(1),
             pooled[:, 0] * pooled[:, 1],

@@ -12,8 +12,8 @@ from hf_relx.inference.decision import calibrated, log_odds
 
 # An operating point that keeps fewer predictions says too little about precision.
 MIN_PREDICTIONS = 20
-# The spreads of normal priors on the slope's logarithm and on the bias, which hold a few examples near the identity.
-_PRIOR_SPREADS = np.array([0.5, 2.0])
+# The spreads of normal priors on the slope's logarithm and on the biases, which hold a few examples near the identity.
+_PRIOR_SPREADS = np.array([0.5, 2.0, 1.0])
 # Further out, log-odds tell little more, and one confident mistake would flatten the fit.
 _LARGEST_FITTED_LOG_ODDS = 10
 
@@ -22,9 +22,10 @@ class Judged(NamedTuple):
     probabilities: np.ndarray
     are_right: np.ndarray
     gold_count: int
+    crossing: np.ndarray | bool = False
 
     def f1(self, calibration: Calibration) -> float:
-        kept = calibrated(self.probabilities, calibration) >= calibration.threshold
+        kept = calibrated(self.probabilities, self.crossing, calibration) >= calibration.threshold
         return 2 * self.are_right[kept].sum().item() / max(kept.sum().item() + self.gold_count, 1)
 
     def brier_score(self) -> float:
@@ -35,9 +36,8 @@ def fit_calibration(judged: Judged, margin: float | None) -> Calibration:
     """With a margin of 0 the likeliest label stands, as in the papers, and no threshold is fitted."""
     if not len(judged.probabilities):
         return Calibration()
-    slope, bias = _platt_scaling(judged)
-    calibration = Calibration(margin=margin, slope=slope, bias=bias)
-    scores = calibrated(judged.probabilities, calibration).round(6)
+    calibration = replace(_platt_scaling(judged), margin=margin)
+    scores = calibrated(judged.probabilities, judged.crossing, calibration).round(6)
     threshold = 0.0 if margin == 0 else _best_threshold(scores, judged.gold_count)
     kept = scores >= threshold
     points = operating_points(
@@ -64,19 +64,20 @@ def operating_points(judged: list[tuple[float, bool]], gold_count: int, lowest: 
     return points if points[-1] is best else [*points, best]
 
 
-def _platt_scaling(judged: Judged) -> tuple[float, float]:
-    """The slope and bias under which the log-odds best predict being right, with Platt's smoothed targets."""
+def _platt_scaling(judged: Judged) -> Calibration:
+    """The slope and biases under which the log-odds best predict being right, with Platt's smoothed targets."""
     inputs = log_odds(judged.probabilities).clip(max=_LARGEST_FITTED_LOG_ODDS)
     right, wrong = judged.are_right.sum(), (~judged.are_right).sum()
     targets = np.where(judged.are_right, (right + 1) / (right + 2), 1 / (wrong + 2))
 
     def loss(parameters: np.ndarray) -> float:
-        log_slope, bias = parameters
-        fitted = np.exp(log_slope) * inputs + bias
+        log_slope, bias, crossing_bias = parameters
+        fitted = np.exp(log_slope) * inputs + bias + crossing_bias * judged.crossing
         return (np.logaddexp(0, fitted) - targets * fitted).sum() + np.square(parameters / _PRIOR_SPREADS).sum() / 2
 
-    log_slope, bias = minimize(loss, np.zeros(2), method="L-BFGS-B", bounds=[(-5, 5), (-50, 50)]).x
-    return float(np.exp(log_slope)), float(bias)
+    bounds = [(-5, 5), (-50, 50), (-50, 50)]
+    log_slope, bias, crossing_bias = minimize(loss, np.zeros(3), method="L-BFGS-B", bounds=bounds).x.tolist()
+    return Calibration(slope=float(np.exp(log_slope)), bias=bias, crossing_bias=round(crossing_bias, 6))
 
 
 def _best_threshold(scores: np.ndarray, gold_count: int) -> float:

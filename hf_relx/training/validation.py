@@ -107,9 +107,13 @@ class ScoredSplit:
     def _judge(self, proposed: Proposed) -> Judged:
         order = np.argsort(-proposed.proposals.probabilities, kind="stable")
         likeliest = proposed.proposals.where(order[: _PROPOSALS_PER_RELATION * self._gold_count])
-        matching = self._match(proposed, likeliest)
-        probabilities, are_right = np.array(matching.judged_predictions()).reshape(-1, 2).T
-        return Judged(probabilities, are_right.astype(bool), matching.scores()["counts"]["gold"])
+        within = self._match(proposed, likeliest.where(~likeliest.crossing))
+        judged = [(*prediction, False) for prediction in within.judged_predictions()]
+        if likeliest.crossing.any():
+            across = self._match(proposed, likeliest.where(likeliest.crossing))
+            judged += ((*prediction, True) for prediction in across.judged_predictions())
+        probabilities, are_right, crossing = np.array(judged).reshape(-1, 3).T
+        return Judged(probabilities, are_right.astype(bool), within.scores()["counts"]["gold"], crossing.astype(bool))
 
     def _matching(self, proposed: Proposed, calibration: Calibration) -> Matching:
         return self._match(proposed, accept(proposed.proposals, calibration))

@@ -27,7 +27,7 @@ def distorted(stretch, shift):
 def test_however_far_probabilities_are_off_scores_are_calibrated_and_the_threshold_is_near_the_best(stretch, shift):
     judged = distorted(stretch, shift)
     calibration = fit_calibration(judged, margin=None)
-    scores = calibrated(judged.probabilities, calibration)
+    scores = calibrated(judged.probabilities, False, calibration)
     assert expected_calibration_error(list(zip(scores, judged.are_right, strict=True))) < 0.03
     best = max(judged.f1(Calibration(threshold=threshold)) for threshold in judged.probabilities[::10])
     assert judged.f1(calibration) > best - 0.01
@@ -45,7 +45,7 @@ def test_no_proposals_leave_the_likeliest_label():
 @pytest.mark.parametrize("size", [1, 5])
 def test_a_few_right_proposals_move_the_scores_little(size):
     calibration = fit_calibration(Judged(np.full(size, 0.8), np.full(size, True), size), margin=None)
-    unlikely, likely = calibrated(np.array([0.05, 0.8]), calibration)
+    unlikely, likely = calibrated(np.array([0.05, 0.8]), False, calibration)
     assert unlikely < calibration.threshold < likely < 0.9
 
 
@@ -80,3 +80,11 @@ def test_calibration_error_weighs_each_bin_by_its_size():
     judged = [(1.0, True), (1.0, True), (1.0, False), (0.25, False)]
     assert expected_calibration_error(judged) == pytest.approx(3 / 4 * 1 / 3 + 1 / 4 * 0.25)
     assert expected_calibration_error([]) == 0
+
+
+def test_pairs_across_sentences_get_the_precision_that_they_have():
+    crossing = np.arange(400) >= 200
+    are_right = np.arange(400) % 10 < np.where(crossing, 1, 8)
+    calibration = fit_calibration(Judged(np.full(400, 0.8), are_right, 200, crossing), None)
+    within, across = calibrated(np.array([0.8, 0.8]), np.array([False, True]), calibration)
+    assert across < 0.15 < calibration.threshold < 0.75 < within
