@@ -13,7 +13,6 @@ BENCHMARKS = {
     "lrfcm": lrfcm.run,
     "gru": gru.run,
     "transformer": transformer.run,
-    "training": transformer.run_training,
     "cnn": raw_text.run_cnn,
     "encoders": raw_text.run_encoders,
     "growth": raw_text.run_growth,
@@ -23,6 +22,8 @@ BENCHMARKS = {
     "families": commands.run_families,
     "scaling": commands.run_scaling,
     "limits": limits.run,
+    # Last, since it changes the allocator.
+    "training": transformer.run_training,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -6,12 +6,13 @@ import numpy as np
 import torch
 from torch import nn
 
+from hf_relx.data.processes import keep_freed_memory
 from hf_relx.features.batch import END, START, Batch, Row
 from hf_relx.models.devices import has_fast_bfloat16
 from hf_relx.training.batching import plan_steps
 from hf_relx.training.stages import relation_defaults
 
-from .workload import BATCH_SIZE, Subject, Workload
+from .workload import BATCH_SIZE, Subject, Workload, print_speeds
 
 # The baseline is slow, so it scores every so many pairs.
 _SAMPLE_EVERY = 8
@@ -50,7 +51,7 @@ def run(workload: Workload) -> None:
 
 
 def run_training(workload: Workload) -> None:
-    """The same steps, of a model that learns mentions, with the backbone's layers as they come and as ours."""
+    """The same steps, of a model that learns mentions, with the layers and the allocator as they come and as ours."""
     stock, ours = (Subject(workload, model="transformer", find_mentions=True) for _ in range(2))
     backbone = stock.model.backbone
     stock.model.train = partial(nn.Module.train, stock.model)  # leaves the fused attention kernel in place
@@ -59,5 +60,8 @@ def run_training(workload: Workload) -> None:
             backbone.set_submodule(name, nn.Dropout(backbone.config.hidden_dropout_prob))
     count = ours.store.weights.sum() // relation_defaults(ours.featurizer.settings).batch_words
     steps, precision = plan_steps([ours.store], count, [0])[:_TIMED_STEPS], "bf16" if has_fast_bfloat16() else "no"
-    contestants = {"stock layers": stock.training(steps, precision), "ours": ours.training(steps, precision)}
-    workload.race("Transformer training", contestants)
+    # The allocator's setting cannot be undone, so the two do not take turns.
+    (before,) = workload.speeds([stock.training(steps, precision)])
+    keep_freed_memory()
+    (after,) = workload.speeds([ours.training(steps, precision)])
+    print_speeds("Transformer training", {"stock layers and allocator": before, "ours": after})

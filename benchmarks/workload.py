@@ -58,16 +58,23 @@ class Workload:
         random.Random(0).shuffle(sentences)
         return sentences
 
-    def race(self, title: str, contestants: dict[str, Contestant]) -> None:
-        """Print each contestant's median speed and its ratio to the first. They take turns, after a warm-up."""
-        speeds: dict[str, list[float]] = {name: [] for name in contestants}
+    def speeds(self, contestants: Sequence[Contestant]) -> list[float]:
+        """Each one's median pairs a second. They take turns, after a warm-up."""
+        speeds: list[list[float]] = [[] for _ in contestants]
         for _ in range(1 + self.repeats):
-            for name, run in contestants.items():
+            for measured, run in zip(speeds, contestants, strict=True):
                 started = time.perf_counter()
-                speeds[name].append(run() / (time.perf_counter() - started))
-        medians = [median(measured[1:]) for measured in speeds.values()]
-        for name, speed in zip(speeds, medians, strict=True):
-            print(f"| {title} | {name} | {speed:,.0f} pairs/s | {speed / medians[0]:.2f}x |", flush=True)
+                measured.append(run() / (time.perf_counter() - started))
+        return [median(measured[1:]) for measured in speeds]
+
+    def race(self, title: str, contestants: dict[str, Contestant]) -> None:
+        print_speeds(title, dict(zip(contestants, self.speeds(list(contestants.values())), strict=True)))
+
+
+def print_speeds(title: str, speeds: dict[str, float]) -> None:
+    first = next(iter(speeds.values()))
+    for name, speed in speeds.items():
+        print(f"| {title} | {name} | {speed:,.0f} pairs/s | {speed / first:.2f}x |", flush=True)
 
 
 class Subject:

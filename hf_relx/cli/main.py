@@ -1,13 +1,11 @@
 """Dispatch to a command. Only the chosen one is imported, so help and the model-free commands start at once."""
 
 import argparse
-import ctypes
 import gc
 import importlib
 import io
 import logging
 import os
-import platform
 import sys
 from collections.abc import Callable, Sequence
 from types import ModuleType
@@ -15,7 +13,7 @@ from types import ModuleType
 from wrapt import register_post_import_hook
 
 from hf_relx.data.errors import InputError
-from hf_relx.data.processes import is_main_process
+from hf_relx.data.processes import is_main_process, keep_freed_memory
 
 COMMANDS = {
     "train": "train a model on one corpus or several",
@@ -31,8 +29,6 @@ COMMANDS = {
     "export": "write a model for ONNX Runtime, which is faster and needs no torch",
     "push": "upload a model to the Hugging Face Hub",
 }
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_KEPT_BYTES = 32 << 20
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
@@ -85,10 +81,7 @@ def _set_up_process() -> None:
     register_post_import_hook(_delay_progress_bars, "transformers")
     # A chunk of records is a great many small objects with no cycles, and by default every 700 start a collection.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    if platform.libc_ver()[0] == "glibc":
-        # By default glibc hands each large tensor's memory back at once, and the next step faults it in again.
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES)
-        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 8 * _KEPT_BYTES)
+    keep_freed_memory()
 
 
 def _delay_progress_bars(transformers: ModuleType) -> None:

@@ -1,7 +1,12 @@
-"""What this process is among those of a launch, and how many cores it should use."""
+"""What this process is among those of a launch, and how it uses cores and memory."""
 
+import ctypes
 import os
+import platform
 import sys
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_KEPT_BYTES = 32 << 20
 
 
 def launched_processes() -> int:
@@ -27,3 +32,10 @@ def use_one_thread() -> None:
     threadpool_limits(1)
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
+
+
+def keep_freed_memory() -> None:
+    """For commands only. By default glibc gives a large tensor's memory back, and the next step faults it in."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 8 * _KEPT_BYTES)
