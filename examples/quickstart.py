@@ -14,7 +14,7 @@ from hf_relx.text.layout import sentences_of
 from hf_relx.training.options import TrainingOptions
 
 BUNDLED_CORPUS = Path(__file__).resolve().parent / "corpus"
-NEW_TEXT = "Ida Voss, who lives in Oslo, founded Pike & Reed, a company based in Bergen."
+NEW_TEXT = "Ida Voss, who lives in Oslo, founded Norvik Shipping."
 
 
 def show_relations(model: str, corpus: Corpus) -> None:
