@@ -19,7 +19,7 @@ _CREDITS = {
     "ace2005": "ACE 2005 (Walker et al. 2006), under licence from the Linguistic Data Consortium",
     "ere": "DEFT ERE, under licence from the Linguistic Data Consortium",
 }
-_EXAMPLE_TEXT = "Ida Voss works for Pike & Reed."
+_EXAMPLE_TEXT = "Ida Voss works for Delta Mills."
 
 
 def write_card(folder: Path, featurizer: Featurizer, results: RunResults, *, name: str) -> None:
