@@ -34,6 +34,7 @@ def save(axes: Axes, image: str, ticks: list[float]) -> None:
     axes.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks])
     axes.minorticks_off()
     axes.legend(frameon=False)
+    assert isinstance(axes.figure, Figure)
     axes.figure.savefig(DOCS / "images" / image, dpi=110)
 
 
