@@ -194,7 +194,7 @@ class Extraction:
             typed["type"] = kind
             if given := entities[index].get("type"):
                 analyser.notices.of_unknown_type(given, own_types, "the type that fits best")
-            else:
+            elif kind:
                 record["entities"][index] = typed
         return for_scoring
 

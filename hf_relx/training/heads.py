@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 # Under these shares, pairs with two labels and mentions that overlap are taken for slips of annotation.
 _MULTI_LABEL_SHARE = 0.01
 _OVERLAP_SHARE = 0.005
-# Fewer untyped mentions than this teach too little for a model to be given one.
+# With fewer untyped mentions than this, a model cannot do without the types of the others.
 _UNTYPED_SHARE = 0.1
 # Every word starts as many spans as the longest has words, so the rare outliers of each type are left out.
 _MENTIONS_COVERED = 0.99
@@ -84,7 +84,7 @@ def infer_head(
         entity_types=entity_types_in(records),
     )
     if by_default if options.find_mentions is None else options.find_mentions:
-        schema.mentions = _mention_schema(records, with_untyped=provenance.saw_untyped)
+        schema.mentions = _mention_schema(records)
     return Head(schema, gap, provenance=provenance)
 
 
@@ -148,15 +148,13 @@ def count_pairs(records: Sequence[Record], gap: int, language: str) -> PairCount
     return PairCounts(candidates, related, passages)
 
 
-def _mention_schema(records: Sequence[Record], *, with_untyped: bool) -> MentionSchema:
+def _mention_schema(records: Sequence[Record]) -> MentionSchema:
     lengths: dict[str, list[int]] = defaultdict(list)
     for record in records:
         layout = Layout(record, plain_words(record), budget=Budget())
         for entity in record["entities"]:
             start, end = layout.words_under(span_of(entity))
             lengths[entity.get("type") or ""].append(end - start)
-    if not with_untyped:
-        lengths.pop("", None)
     longest = max(sorted(own)[math.ceil(_MENTIONS_COVERED * len(own)) - 1] for own in lengths.values())
     return MentionSchema(sorted(lengths), min(longest, _LONGEST_MENTION), _overlap(records))
 

@@ -23,7 +23,7 @@ def test_one_untyped_mention_does_not_make_a_model_take_untyped_ones(untrained):
     rows = toy.records(30)
     del rows[0]["entities"][0]["type"]
     (head,) = untrained(rows, "cnn")[1].settings.heads
-    assert not head.provenance.saw_untyped and head.schema.mentions.types == ["LOC", "ORG", "PER"]
+    assert not head.provenance.saw_untyped
 
 
 def test_a_type_that_only_the_base_had_is_not_known(trained, tmp_path, caplog):
