@@ -42,7 +42,9 @@ def run(workload: Workload) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         model, path = quick_model(workload, folder, DEFAULT_MODEL), folder / "record.jsonl"
+        kind = next(entity.get("type") for record in workload.train for entity in record["entities"])
         for name, (record, refused) in _cases().items():
-            path.write_text(json.dumps(record), encoding="utf-8")
+            typed = [entity | {"type": kind} for entity in record["entities"]]
+            path.write_text(json.dumps(record | {"entities": typed}), encoding="utf-8")
             cost = measure(*predict_command(model, path), expected_status=int(refused))
             print(f"| limits | {name} | {cost} | {'refused' if refused else 'scored'} |", flush=True)
