@@ -21,6 +21,7 @@ class Calibration:
 
     # A relation is considered unless its logit falls this far short of no relation's. None sets no such limit.
     margin: float | None = 0.0
+    # Only models of format version 1 have another.
     temperature: float = 1.0
     # Platt scaling: the score's log-odds are `slope` times the probability's, plus `bias`.
     slope: float = 1.0

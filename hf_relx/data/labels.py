@@ -79,10 +79,6 @@ def without_negative_labels(record: Record, declared: Collection[str] | None) ->
     return result
 
 
-def gold_relations(record: Record) -> list[Relation]:
-    return without_negative_labels(record, ())["relations"]
-
-
 @lru_cache(maxsize=4096)
 def _means_no_relation(label: str, declared: tuple[str, ...] | None) -> bool:
     if _NEGATIVE.fullmatch(label_key(label)):

@@ -75,8 +75,6 @@ class Scores(Headline):
     per_type: NotRequired[dict[str, TypeScores]]
     intervals: NotRequired[Intervals]
     calibration_error: NotRequired[float]
-    # Training adds the calibration error from before it fitted the temperature.
-    uncalibrated_error: NotRequired[float | None]
     # These three come with the strict protocol. `misses` counts the missed gold relations by their cause.
     mentions: NotRequired[MentionScores]
     boundaries: NotRequired[BoundaryScores]

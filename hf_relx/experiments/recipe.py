@@ -64,7 +64,7 @@ class Recipe:
 
         variants = self._document.variants or [Variant(name=self.shared.model or DEFAULT_MODEL)]
         cells = [(v.name, v.column, v.corpora, (v.model_extra or {}).get("main_schema")) for v in variants]
-        if repeated := [cell[0] for cell in cells if cells.count(cell) > 1]:
+        if repeated := [v.name for v, cell in zip(variants, cells, strict=True) if cells.count(cell) > 1]:
             raise InputError(f"{source}: two variants named {repeated[0]!r} would fill the same cells of the table")
         for wanted in only:
             if not any(wanted == v.name or [wanted] == v.corpora for v in variants):

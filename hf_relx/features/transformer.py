@@ -41,10 +41,8 @@ class TransformerEncoding(SpanEncoding[TransformerSettings]):
         # With few distinct lengths, a CPU seldom has to compile a new kernel.
         length = ends.max() + len(closing)
         columns = np.arange(min(length + -length % _LENGTH_STEP, self.own.max_pieces))
-        is_text, mask = (
-            (columns >= len(opening)) & (columns < ends),
-            columns < ends + len(closing),
-        )  # [passages, pieces]
+        is_text = (columns >= len(opening)) & (columns < ends)  # [passages, pieces]
+        mask = columns < ends + len(closing)
         input_ids = np.full(mask.shape, self.own.backbone_config.get("pad_token_id") or 0)
         input_ids[:, : len(opening)] = opening
         input_ids[is_text] = batch.values("input_ids")

@@ -1,1 +1,1 @@
-"""Model cards and uploads."""
+"""A model's files, its bundled code, its card and the upload."""

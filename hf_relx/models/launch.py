@@ -1,12 +1,12 @@
 """Join the other processes of an `accelerate launch`."""
 
-import os
 from typing import Any
 
 from accelerate import Accelerator
 from accelerate.state import AcceleratorState
 
 from hf_relx.data.errors import InputError
+from hf_relx.data.processes import launched_processes
 from hf_relx.models.devices import default_device
 
 
@@ -15,7 +15,7 @@ def start_accelerator(**settings: Any) -> Accelerator:
     AcceleratorState._reset_state()
     # Without cpu=True, CPU processes never join and each acts as the main one.
     accelerator = Accelerator(cpu=default_device().type == "cpu", **settings)
-    launched = int(os.environ.get("WORLD_SIZE", "1"))
+    launched = launched_processes()
     if accelerator.num_processes != launched:
         raise InputError(
             f"{launched} processes were launched but {accelerator.num_processes} joined. On CPUs, launch with: "

@@ -72,14 +72,14 @@ class RelxProcessor(Shareable, ProcessorMixin):
             examples = self.featurizer.analyser.examples(checked, head)
             rows = chain(rows, *(self.featurizer.pair_rows(example, head, max_pairs) for example in examples))
         with_pairs: list[list[Row]] = []
-        riders = []
+        mention_rows = []
         for row in rows:
             if len(row.get("labels", ())):
                 with_pairs.append([row])
             else:
-                riders.append(row)
-        for number, row in enumerate(riders if with_pairs else ()):
-            with_pairs[number * len(with_pairs) // len(riders)].append(row)
+                mention_rows.append(row)
+        for number, row in enumerate(mention_rows if with_pairs else ()):
+            with_pairs[number * len(with_pairs) // len(mention_rows)].append(row)
         return [{"inputs": example} for example in with_pairs]
 
     def collate(self, examples: Sequence[Mapping[str, list[Row]]], *, as_arrays: bool = False) -> RelationInputs:

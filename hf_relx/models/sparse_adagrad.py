@@ -19,9 +19,9 @@ class SparseAdagrad(torch.optim.Optimizer):
             for weight in group["params"]:
                 if "sum" not in self.state[weight]:
                     self.state[weight]["sum"] = torch.zeros_like(weight)
-                rows, places = weight.grad._indices()[0].unique(return_inverse=True)
+                rows, positions = weight.grad._indices()[0].unique(return_inverse=True)
                 values = weight.grad._values()
-                gradient = values.new_zeros(len(rows), values.shape[1]).index_add_(0, places, values)
+                gradient = values.new_zeros(len(rows), values.shape[1]).index_add_(0, positions, values)
                 squares = self.state[weight]["sum"].index_select(0, rows).addcmul_(gradient, gradient)
                 self.state[weight]["sum"].index_copy_(0, rows, squares)
                 weight.index_add_(0, rows, gradient.div_(squares.sqrt_().add_(group["eps"])), alpha=-group["lr"])

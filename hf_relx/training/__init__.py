@@ -1,1 +1,1 @@
-"""Training runs and experiments."""
+"""One training run: its options, tasks, stages, loop and calibration."""

@@ -48,8 +48,8 @@ def build_model(records: Iterable[object], **options: Any) -> tuple[RelxModel, R
     """
     checked = TrainingOptions.from_mapping(options)
     given = {name for name, value in options.items() if value is not None}
-    if strays := given - checked.model_options.keys() - _SHAPING_OPTIONS:
-        raise InputError(f"{', '.join(sorted(strays))}: an option of training, not of the model")
+    if misplaced := given - checked.model_options.keys() - _SHAPING_OPTIONS:
+        raise InputError(f"{', '.join(sorted(misplaced))}: an option of training, not of the model")
     chosen = chosen_settings(checked)
     labelled = [without_negative_labels(record, checked.negative_labels) for record in normalize_records(records)]
     head = infer_head("default", labelled, checked, chosen.language)

@@ -53,8 +53,8 @@ class LabelEncoder:
         """
         ours, theirs = (np.array([self._encode(label) for label in labels]) for labels in (new, old))
         ours, theirs = ours - theirs.mean(0), theirs - theirs.mean(0)
-        shares = np.linalg.solve(theirs @ theirs.T + _RIDGE * np.eye(len(old)), theirs @ ours.T).T
-        return shares + (1 - shares.sum(1, keepdims=True)) / len(old)
+        mixing = np.linalg.solve(theirs @ theirs.T + _RIDGE * np.eye(len(old)), theirs @ ours.T).T
+        return mixing + (1 - mixing.sum(1, keepdims=True)) / len(old)
 
     def _encode(self, label: str) -> np.ndarray:
         return _unit(self._text_vector(label) + self._text_vector(self._descriptions.get(label, "")))

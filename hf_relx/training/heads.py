@@ -28,7 +28,7 @@ _UNTYPED_SHARE = 0.1
 _MENTIONS_COVERED = 0.99
 _LONGEST_MENTION = 64
 # Unrelated pairs are too few below the first share, and below the second unless there are this many.
-_UNRELATED_SHARES, _ENOUGH_UNRELATED = (0.05, 0.2), 10
+_TOO_FEW_SHARE, _RARE_SHARE, _ENOUGH_UNRELATED = 0.05, 0.2, 10
 
 
 class PairCounts(NamedTuple):
@@ -39,7 +39,7 @@ class PairCounts(NamedTuple):
     @property
     def lacks_unrelated(self) -> bool:
         unrelated = self.candidates - self.related
-        always_too_few, too_few_if_rare = (share * self.candidates for share in _UNRELATED_SHARES)
+        always_too_few, too_few_if_rare = _TOO_FEW_SHARE * self.candidates, _RARE_SHARE * self.candidates
         return unrelated < max(always_too_few, min(too_few_if_rare, _ENOUGH_UNRELATED))
 
 

@@ -43,12 +43,14 @@ def inherit_weights(model: RelxModel, base: RelxModel) -> None:
         if "discriminator" in path or (source := base_modules.get(".".join(path))) is None:
             continue
         if head is not None and hasattr(module, "label_axis"):
-            shares_of = _mention_shares if "mention_head" in path else _relation_shares
-            _mix_labels(module, source, shares_of(ours[head], theirs[parents[head]], encoder))
+            mixing_of = _mention_mixing if "mention_head" in path else _relation_mixing
+            _mix_labels(module, source, mixing_of(ours[head], theirs[parents[head]], encoder))
         else:
             _copy_own_weights(module, source)
     if isinstance(model, SpanModel) and isinstance(base, SpanModel):
-        _mix_labels(model.types, base.types, _shares(model.settings.entity_types, base.settings.entity_types, encoder))
+        _mix_labels(
+            model.types, base.types, _type_mixing(model.settings.entity_types, base.settings.entity_types, encoder)
+        )
     for own, schema, parent in zip(model.settings.heads, ours, parents, strict=True):
         mixes_entity_types = isinstance(model, SpanModel) or (schema.mentions and theirs[parent].mentions)
         logger.info(
@@ -87,39 +89,39 @@ def _label_encoder(model: RelxModel, base: RelxModel) -> LabelEncoder | None:
     return None
 
 
-def _shares(ours: Sequence[str], theirs: Sequence[str], encoder: LabelEncoder | None) -> np.ndarray:
+def _type_mixing(ours: Sequence[str], theirs: Sequence[str], encoder: LabelEncoder | None) -> np.ndarray:
     """[1 + ours, 1 + theirs]: how much of each old type a new one starts from. The first on each side is no type."""
-    shares = np.zeros((1 + len(ours), 1 + len(theirs)))
+    mixing = np.zeros((1 + len(ours), 1 + len(theirs)))
     if encoder and ours and theirs:
-        shares[1:, 1:] = encoder.mixture(ours, theirs)
+        mixing[1:, 1:] = encoder.mixture(ours, theirs)
     position = {label_key(name): index for index, name in enumerate(theirs, start=1)}
     for index, name in enumerate(ours, start=1):
         if namesake := position.get(label_key(name)):
-            shares[index] = np.arange(shares.shape[1]) == namesake
-    shares[0, 0] = 1
-    return shares
+            mixing[index] = np.arange(mixing.shape[1]) == namesake
+    mixing[0, 0] = 1
+    return mixing
 
 
-def _mention_shares(ours: Schema, theirs: Schema, encoder: LabelEncoder | None) -> np.ndarray:
-    return _shares(_mention_types(ours), _mention_types(theirs), encoder)
+def _mention_mixing(ours: Schema, theirs: Schema, encoder: LabelEncoder | None) -> np.ndarray:
+    return _type_mixing(_mention_types(ours), _mention_types(theirs), encoder)
 
 
-def _relation_shares(ours: Schema, theirs: Schema, encoder: LabelEncoder | None) -> np.ndarray:
+def _relation_mixing(ours: Schema, theirs: Schema, encoder: LabelEncoder | None) -> np.ndarray:
     """Each direction goes to the same one, and a symmetric type takes half of both."""
-    by_type = _shares(ours.types, theirs.types, encoder)[1:, 1:]
-    shares = np.zeros((len(ours.labels), len(theirs.labels)))
+    by_type = _type_mixing(ours.types, theirs.types, encoder)[1:, 1:]
+    mixing = np.zeros((len(ours.labels), len(theirs.labels)))
     for backwards in (False, True):
         columns = [theirs.index_of(Label(name, backwards)) for name in theirs.types]
         for name, row in zip(ours.types, by_type, strict=True):
-            shares[ours.index_of(Label(name, backwards)), columns] += row / 2 if name in ours.symmetric else row
-    shares[0, 0] = 1
-    return shares
+            mixing[ours.index_of(Label(name, backwards)), columns] += row / 2 if name in ours.symmetric else row
+    mixing[0, 0] = 1
+    return mixing
 
 
 def _origins(ours: Sequence[str], theirs: Sequence[str], encoder: LabelEncoder | None) -> str:
     """Such as "Loc kept, Peop most like PER, Other new"."""
     phrases, kept = [], _common(ours, theirs)
-    for name, row in zip(ours, _shares(ours, theirs, encoder)[1:, 1:], strict=True):
+    for name, row in zip(ours, _type_mixing(ours, theirs, encoder)[1:, 1:], strict=True):
         if name in kept:
             phrases.append(f"{name} kept")
         else:
@@ -144,11 +146,11 @@ def _copy_own_weights(module: nn.Module, source: nn.Module) -> None:
             weight[:rows] = old[:rows]
 
 
-def _mix_labels(module: nn.Module, source: nn.Module, shares: np.ndarray) -> None:
-    """`shares` is [our labels, their labels]. A label that has none keeps the weights that it has."""
-    axis, inheriting = getattr(module, "label_axis", 0), np.flatnonzero(shares.any(1))
+def _mix_labels(module: nn.Module, source: nn.Module, mixing: np.ndarray) -> None:
+    """`mixing` is [our labels, their labels]. A label that has none keeps the weights that it has."""
+    axis, inheriting = getattr(module, "label_axis", 0), np.flatnonzero(mixing.any(1))
     for weight, old in _own_weights(module, source):
-        mixed = torch.tensordot(torch.tensor(shares[inheriting], dtype=old.dtype), old.movedim(axis, 0), dims=1)
+        mixed = torch.tensordot(torch.tensor(mixing[inheriting], dtype=old.dtype), old.movedim(axis, 0), dims=1)
         for index, values in zip(inheriting.tolist(), mixed, strict=True):
             row = weight.select(axis, index)
             # FCM's row for a label has a part for each pair of entity types, and new types come last.

@@ -12,7 +12,7 @@ _MIN_BATCH_PAIRS = 4
 _MAX_BATCH_GROWTH = 8
 
 
-def most_delicate(defaults: Sequence[TrainingDefaults]) -> TrainingDefaults:
+def combined_defaults(defaults: Sequence[TrainingDefaults]) -> TrainingDefaults:
     """A sum follows whichever member is the most easily overtrained."""
     if len(defaults) == 1:
         return defaults[0]

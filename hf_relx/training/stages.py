@@ -14,12 +14,14 @@ from hf_relx.training.batching import RowStore
 from hf_relx.training.options import TrainingOptions
 from hf_relx.training.plan import Schedule, Stage
 from hf_relx.training.rows import cached_pair_rows
-from hf_relx.training.schedule import batch_growth, default_batch_pairs, make_schedule, most_delicate
+from hf_relx.training.schedule import batch_growth, combined_defaults, default_batch_pairs, make_schedule
 from hf_relx.training.tasks import Task
 
 
 def relation_defaults(settings: ModelSettings) -> TrainingDefaults:
-    return most_delicate([member.training_defaults(finds_mentions=settings.shares_pass) for member in settings.members])
+    return combined_defaults(
+        [member.training_defaults(finds_mentions=settings.shares_pass) for member in settings.members]
+    )
 
 
 def relation_stage(
