@@ -39,7 +39,7 @@ class RelationExtraction(evaluate.Metric):
     def add_batch(self, *, predictions: Iterable[Record], references: Iterable[Record]) -> None:
         """Add records, as lists or datasets."""
         rows = list(zip_longest(_encoded(predictions), _encoded(references), fillvalue=_PADDING))
-        super().add_batch(predictions=[row[0] for row in rows], references=[row[1] for row in rows])
+        super().add_batch(predictions=[found for found, _ in rows], references=[gold for _, gold in rows])
 
     def _compute(
         self,

@@ -112,9 +112,8 @@ class LrfcmModel(_CompositionalModel):
 
     def compose(self, pooled: Tensor, conjunctions: Tensor) -> Encoded:
         plain, conjoined = self.features.weight.split([PLAIN, len(self.features.weight) - PLAIN])
-        active = functional.embedding(conjunctions, conjoined.view(-1, CONJOINED[self.own.templates] * self.rank)).sum(
-            1
-        )
+        by_conjunction = conjoined.view(-1, CONJOINED[self.own.templates] * self.rank)
+        active = functional.embedding(conjunctions, by_conjunction).sum(1)  # [pairs, templates * rank]
         pairs = len(pooled)
         embedded = torch.cat([plain.expand(pairs, -1, -1), active.view(pairs, -1, self.rank)], dim=1)  # g
         products = torch.bmm(embedded.transpose(1, 2), pooled).flatten(1)  # [pairs, rank * dim]
