@@ -32,12 +32,9 @@ def add_model_labels(
     if len(names) > 1 and task.name not in names:
         raise InputError(f"the teacher has the schemas {', '.join(names)}; say which with --data NAME=CORPUS")
     extraction = extractor.extraction(schema=task.name if len(names) > 1 else None)
-    spellings = {
-        "relations": _spellings(extraction.head.schema.types, task.head.schema.types, task.name),
-        "entities": _spellings(
-            extractor.settings.entity_types_of(extraction.head), entity_types_in(task.train), task.name
-        ),
-    }
+    relation_types = _spellings(extraction.head.schema.types, task.head.schema.types, task.name)
+    teachers_entity_types = extractor.settings.entity_types_of(extraction.head)
+    entity_types = _spellings(teachers_entity_types, entity_types_in(task.train), task.name)
     if not extraction.reads_raw_text:
         raise InputError(f"the teacher {teacher} cannot find mentions, so it cannot label raw text")
 
@@ -53,7 +50,8 @@ def add_model_labels(
         *(task.name, len(kept), len(records) - len(kept)),
     )
     for chunk in in_chunks(kept):
-        task.model_labelled += (_confident(_respelled(prediction, spellings)) for prediction in extraction(chunk))
+        for prediction in extraction(chunk):
+            task.model_labelled.append(_confident(_respelled(prediction, relation_types, entity_types)))
 
 
 def _spellings(teachers: Sequence[str], own: Sequence[str], schema: str) -> dict[str, str]:
@@ -64,12 +62,12 @@ def _spellings(teachers: Sequence[str], own: Sequence[str], schema: str) -> dict
     return {name: by_key[spelling_key(name)] for name in teachers}
 
 
-def _respelled(prediction: Record, spellings: dict[str, dict[str, str]]) -> Record:
+def _respelled(prediction: Record, relation_types: dict[str, str], entity_types: dict[str, str]) -> Record:
     for relation in prediction["relations"]:
-        relation["type"] = spellings["relations"][relation["type"]]
+        relation["type"] = relation_types[relation["type"]]
     for entity in prediction["entities"]:
         if "type" in entity:
-            entity["type"] = spellings["entities"].get(entity["type"], entity["type"])
+            entity["type"] = entity_types.get(entity["type"], entity["type"])
     return prediction
 
 

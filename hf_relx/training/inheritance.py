@@ -80,13 +80,14 @@ def _mention_types(schema: Schema) -> list[str]:
 def _label_encoder(model: RelxModel, base: RelxModel) -> LabelEncoder | None:
     if not (descriptions := base.settings.label_descriptions | model.settings.label_descriptions):
         return None
-    tables = {WORD_PIECES: vectors.table} if (vectors := base.word_table()) is not None else {}
-    for member in base.modules():
-        if isinstance(member, TransformerModel):
-            tables[BACKBONE_PIECES] = member.backbone.get_input_embeddings().weight
-    for name, table in tables.items():
-        return LabelEncoder(table.detach().float().numpy(), WordPieces(base.assets.texts[name]), descriptions)
-    return None
+    table: torch.Tensor
+    if (vectors := base.word_table()) is not None:
+        pieces, table = WORD_PIECES, vectors.table
+    elif transformers := [member for member in base.modules() if isinstance(member, TransformerModel)]:
+        pieces, table = BACKBONE_PIECES, transformers[0].backbone.get_input_embeddings().weight
+    else:
+        return None
+    return LabelEncoder(table.detach().float().numpy(), WordPieces(base.assets.texts[pieces]), descriptions)
 
 
 def _type_mixing(ours: Sequence[str], theirs: Sequence[str], encoder: LabelEncoder | None) -> np.ndarray:
