@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from transformers.utils import ModelOutput
 
 from hf_relx.data.errors import InputError
+from hf_relx.data.schema import Schema
 from hf_relx.features.settings import ModelSettings
 from hf_relx.models.configuration import RelxConfig
 from hf_relx.models.finder import Finder
@@ -53,9 +54,9 @@ class RelxModel(PersistentModel):
         self.settings: ModelSettings = config.settings()
         self.label_counts = [len(head.schema.labels) for head in self.settings.heads]
 
-    def add_heads(self, build: Callable[[int], nn.Module], *, shared_size: int | None = None) -> None:
-        """`build` makes a head from its number of labels. A family that shares nothing has no `shared_size`."""
-        self.heads = nn.ModuleList(build(labels) for labels in self.label_counts)
+    def add_heads(self, build: Callable[[Schema], nn.Module], *, shared_size: int | None = None) -> None:
+        """`build` makes a schema's head. A family that shares nothing has no `shared_size`."""
+        self.heads = nn.ModuleList(build(head.schema) for head in self.settings.heads)
         self.discriminator = None
         if self.settings.adversary_weight and shared_size:
             self.discriminator = nn.Linear(shared_size, len(self.heads))

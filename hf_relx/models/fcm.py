@@ -81,7 +81,7 @@ class FcmModel(_CompositionalModel):
 
     def __init__(self, config: FcmConfig) -> None:
         super().__init__(config)
-        self.add_heads(lambda labels: _FullTensor(self.feature_count, labels, self.word_vectors.size))
+        self.add_heads(lambda schema: _FullTensor(self.feature_count, len(schema.labels), self.word_vectors.size))
         self.post_init()
 
     def compose(self, pooled: Tensor, conjunctions: Tensor) -> Encoded:
@@ -107,7 +107,7 @@ class LrfcmModel(_CompositionalModel):
         self.rank = self.settings.member(LrfcmSettings).rank
         self.features = Table(self.feature_count, self.rank, bound=0.1)
         size = self.rank * self.word_vectors.size
-        self.add_heads(lambda labels: _LowRankTensor(labels, size), shared_size=size)
+        self.add_heads(lambda schema: _LowRankTensor(len(schema.labels), size), shared_size=size)
         self.post_init()
 
     def compose(self, pooled: Tensor, conjunctions: Tensor) -> Encoded:

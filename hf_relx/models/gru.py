@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from hf_relx.data.schema import Schema
 from hf_relx.features.family_settings import GruSettings
 from hf_relx.features.gru import CHUNK_TAGS
 from hf_relx.models.base import Encoded, RelxModel
@@ -38,20 +39,20 @@ class Attention(nn.Module):
         return _sum_by_pair(states * weights[:, None].to(states.dtype), inputs)  # equation 6: [pairs, size]
 
 
-def _decoder(own: GruSettings, size: int, labels: int) -> nn.Module:
-    return decoder(size, own.decoder_size, labels, input_dropout=own.dropout, inner_dropout=own.decoder_dropout)
+def _decoder(own: GruSettings, size: int, schema: Schema) -> nn.Module:
+    return decoder(size, own.decoder_size, schema, input_dropout=own.dropout, inner_dropout=own.decoder_dropout)
 
 
 class SyntaxHead(nn.Module):
     """Section 5.4: chunk and on-path embeddings join the states, under an attention of the schema's own."""
 
-    def __init__(self, own: GruSettings, labels: int) -> None:
+    def __init__(self, own: GruSettings, schema: Schema) -> None:
         super().__init__()
         self.chunks = Table(len(CHUNK_TAGS), own.embedding_size, bound=_EMBEDDING_BOUND)
         self.on_path = Table(2, own.embedding_size, bound=_EMBEDDING_BOUND)
         size = 2 * (own.state_size + own.embedding_size)
         self.attention = Attention(size, own.attention_size)
-        self.decoder = _decoder(own, size, labels)
+        self.decoder = _decoder(own, size, schema)
 
     def forward(self, states: Tensor, inputs: Inputs) -> Tensor:
         joined = torch.cat(
@@ -77,10 +78,10 @@ class GruModel(RelxModel):
         self.gru = nn.GRU(self.word_vectors.size + 3 * size, own.state_size, bidirectional=True)
         states = 2 * own.state_size
         if own.extra_features:
-            self.add_heads(lambda labels: SyntaxHead(own, labels), shared_size=states)
+            self.add_heads(lambda schema: SyntaxHead(own, schema), shared_size=states)
         else:
             self.attention = Attention(states, own.attention_size)
-            self.add_heads(lambda labels: _decoder(own, states, labels), shared_size=states)
+            self.add_heads(lambda schema: _decoder(own, states, schema), shared_size=states)
         self.post_init()
 
     def encode(self, inputs: Inputs) -> Encoded:

@@ -1,5 +1,6 @@
 """Small modules that several families use. Each resets itself, which is how a model's weights are initialised."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from hf_relx.data.schema import Schema
 from hf_relx.features.settings import ModelSettings
 
 # An encoding's arrays as tensors, and its lists as they are.
@@ -14,6 +16,7 @@ Inputs = Mapping[str, Any]
 
 # The logit of a label that a schema lacks. Finite, so that it survives half precision and sums.
 _ABSENT = -1e4
+_FIRST_LABELS_PER_PAIR = 0.3
 _BYTE_SPREAD = 256 / 12**0.5
 
 
@@ -75,6 +78,17 @@ class LabelScores(nn.Linear):
 
     label_axis = 0
 
+    def __init__(self, size: int, labels: int, *, none_bias: float = 0.0) -> None:
+        """`none_bias` is the lead that the first label, which stands for none, starts with."""
+        self.none_bias = none_bias
+        super().__init__(size, labels)
+
+    def reset_parameters(self) -> None:
+        super().reset_parameters()
+        if self.none_bias and not getattr(self.bias, "_is_hf_initialized", False):
+            with torch.no_grad():
+                self.bias[0] = self.none_bias
+
     def forward(self, values: Tensor) -> Tensor:
         """It is too narrow to gain from half precision."""
         if not (values.is_cpu and torch.is_autocast_enabled("cpu")):
@@ -110,14 +124,17 @@ class ByteDropout(nn.Dropout):
         return dropout(values, self.p, self.training)
 
 
-def decoder(size: int, hidden_size: int, labels: int, *, input_dropout: float, inner_dropout: float) -> nn.Module:
+def decoder(size: int, hidden_size: int, schema: Schema, *, input_dropout: float, inner_dropout: float) -> nn.Module:
     """Fu et al.'s equations 7 and 8, before the softmax."""
+    labels = len(schema.labels)
+    # At even odds a pair would start with half of all labels, and undoing that wrecks an encoder's states.
+    none_bias = math.log(labels / _FIRST_LABELS_PER_PAIR) if schema.multi_label else 0.0
     return nn.Sequential(
         ByteDropout(input_dropout),
         Linear(size, hidden_size),
         nn.ReLU(),
         ByteDropout(inner_dropout),
-        LabelScores(hidden_size, labels),
+        LabelScores(hidden_size, labels, none_bias=none_bias),
     )
 
 

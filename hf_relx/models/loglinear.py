@@ -38,7 +38,7 @@ class LoglinearModel(RelxModel):
     def __init__(self, config: LoglinearConfig) -> None:
         super().__init__(config)
         self.own = self.settings.member(LoglinearSettings)
-        self.add_heads(lambda labels: _FeatureWeights(self.own.table_size, labels))
+        self.add_heads(lambda schema: _FeatureWeights(self.own.table_size, len(schema.labels)))
         self.post_init()
 
     def encode(self, inputs: Inputs) -> Encoded:

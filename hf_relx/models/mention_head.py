@@ -4,21 +4,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hf_relx.data.schema import NO_MENTION
 from hf_relx.features.family_settings import SpanSettings
 from hf_relx.features.settings import ModelSettings
 from hf_relx.models.layers import Inputs, LabelScores, Linear, Table, logits_by_schema
 
 # Few spans are mentions. Starting from those odds spares the first steps from learning only that.
 _NO_MENTION_BIAS = 4.0
-
-
-class _TypeScores(LabelScores):
-    def reset_parameters(self) -> None:
-        super().reset_parameters()
-        if not getattr(self.bias, "_is_hf_initialized", False):
-            with torch.no_grad():
-                self.bias[NO_MENTION] = _NO_MENTION_BIAS
 
 
 class MentionHead(nn.Module):
@@ -35,7 +26,9 @@ class MentionHead(nn.Module):
         self.label_counts = [1 + len(schema.types) if schema else 1 for schema in schemas]
         self.projection = Linear(width, 3 * own.span_size)
         self.lengths = Table(max(schema.longest for schema in schemas if schema), own.span_size, bound=0.17)
-        self.heads = nn.ModuleList(_TypeScores(own.span_size, labels) for labels in self.label_counts)
+        self.heads = nn.ModuleList(
+            LabelScores(own.span_size, labels, none_bias=_NO_MENTION_BIAS) for labels in self.label_counts
+        )
         self.edges = LabelScores(width, 2)
 
     def forward(self, states: Tensor, inputs: Inputs, head: int) -> Tensor:

@@ -32,8 +32,8 @@ class SpanModel(RelxModel):
             self.sentence_gaps = Table(MOST_SENTENCES_APART + 1, own.embedding_size, bound=1.0)
         size = (POOLED_SPANS + 1) * width + 3 * own.embedding_size
         self.add_heads(
-            lambda labels: decoder(
-                size, own.decoder_size, labels, input_dropout=own.dropout, inner_dropout=own.dropout
+            lambda schema: decoder(
+                size, own.decoder_size, schema, input_dropout=own.dropout, inner_dropout=own.dropout
             ),
             shared_size=size,
         )

@@ -45,6 +45,17 @@ def test_second_labels_and_both_directions_are_learnt(name, train):
     assert min(row["f1"] for row in scores["per_type"].values()) > 0.8
 
 
+@pytest.mark.parametrize("name", ["gru", "cnn:given", "transformer:given"])
+def test_a_head_with_many_labels_a_pair_starts_by_expecting_few(name, untrained):
+    rows = toy.records(90)
+    for number, row in enumerate(rows):
+        row["relations"] = [{"head": 0, "tail": 1, "type": f"type {number}"}]
+    model, processor = untrained(rows, name, multi_label=True)
+    logits = model.eval()(**processor(rows)).logits
+    labels_per_pair = (logits[:, 1:] - logits[:, :1]).sigmoid().sum(1)
+    assert logits.shape[1] == 181 and 0.1 < labels_per_pair.mean() < 1
+
+
 def test_a_rare_slip_or_the_option_keeps_one_label_a_pair(train):
     def with_a_slip(seed):
         rows = toy.records(300, seed)
