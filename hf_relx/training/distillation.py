@@ -18,6 +18,10 @@ logger = logging.getLogger(__name__)
 
 # A mention that the teacher doubts and does not relate is more often wrong than right.
 _LOWEST_MENTION_SCORE = 0.5
+# A pass reads about this much of the user's labelled text for each character of the teacher's.
+_OWN_TO_MODEL_LABELLED = 0.5
+# More would have a small corpus learnt by heart.
+_MOST_REPEATS = 4
 
 
 def add_model_labels(
@@ -52,6 +56,14 @@ def add_model_labels(
     for chunk in in_chunks(kept):
         for prediction in extraction(chunk):
             task.model_labelled.append(_confident(_respelled(prediction, relation_types, entity_types)))
+    task.repeats = _own_repeats(task)
+    if task.repeats > 1:
+        logger.info("%s: each pass reads its own %d records %d times", task.name, len(task.train), task.repeats)
+
+
+def _own_repeats(task: Task) -> int:
+    own, labelled = (sum(len(record["text"]) for record in records) for records in (task.train, task.model_labelled))
+    return min(max(round(_OWN_TO_MODEL_LABELLED * labelled / own), 1), _MOST_REPEATS)
 
 
 def _spellings(teachers: Sequence[str], own: Sequence[str], schema: str) -> dict[str, str]:

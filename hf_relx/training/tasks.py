@@ -55,6 +55,8 @@ class Task:
     protocol: list[str]
     language: str
     model_labelled: list[Record] = field(default_factory=list)
+    # How often a pass reads the corpus's own records, so that the model-labelled ones do not drown them.
+    repeats: int = 1
 
     @property
     def name(self) -> str:
@@ -62,8 +64,8 @@ class Task:
 
     @property
     def examples(self) -> list[Record]:
-        """All that the head trains on."""
-        return [*self.train, *self.model_labelled]
+        """All that the head trains on in a pass."""
+        return self.train * self.repeats + self.model_labelled
 
     @cached_property
     def pair_counts(self) -> PairCounts:
