@@ -4,7 +4,7 @@ data: [conll04=DFKI-SLT/conll04, redocred=runs/base/corpus]
 credit: CoNLL04, by Roth and Yih (2004), which states no licence, and Re-DocRED, by Tan et al. (2022), under the MIT licence.
 model: gru
 find_mentions: false
-train_fraction: {conll04: 0.1, redocred: 0.15}
+train_fraction: {conll04: 0.1, redocred: 0.4}
 validation_share: 0.03
 main_schema: conll04
 output_dir: runs/fu2018-open

@@ -21,6 +21,8 @@ class TrainingDefaults:
     # A step takes this many pairs, or where mentions are learnt the passages of about this many words.
     batch_pairs: int = 32
     batch_words: int = 240
+    # How many times as large a step may become beside larger corpora.
+    max_batch_growth: int = 8
     # An epoch repeats a small corpus until it has this many steps.
     min_epoch_steps: int = 0
     averaging: float = 0.7
@@ -165,7 +167,10 @@ class TransformerSettings(SpanSettings):
 
     def training_defaults(self, *, finds_mentions: bool) -> TrainingDefaults:
         if finds_mentions:
-            return replace(_WITH_MENTIONS, epochs=8, batch_words=240, min_epoch_steps=50, swap_mentions=0.15)
+            # It has few epochs, so large steps would leave it too few.
+            return replace(
+                _WITH_MENTIONS, epochs=8, batch_words=240, max_batch_growth=2, min_epoch_steps=50, swap_mentions=0.15
+            )
         return TrainingDefaults(epochs=8, averaging=0.0, gains_from_half_precision=True)
 
 

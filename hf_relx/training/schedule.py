@@ -9,7 +9,6 @@ from hf_relx.training.plan import Schedule
 
 _MIN_STEPS = 16
 _MIN_BATCH_PAIRS = 4
-_MAX_BATCH_GROWTH = 8
 
 
 def combined_defaults(defaults: Sequence[TrainingDefaults]) -> TrainingDefaults:
@@ -24,11 +23,11 @@ def combined_defaults(defaults: Sequence[TrainingDefaults]) -> TrainingDefaults:
     )
 
 
-def batch_growth(sizes: Sequence[int], main: int | None) -> float:
+def batch_growth(sizes: Sequence[int], main: int | None, limit: int) -> float:
     """Beside larger corpora a step grows, so that it still holds a fair batch of the main or the smallest one."""
     main_size = 0 if main is None else sizes[main]
     # A corpus that lists its pairs has nothing for a finder to learn, and so no size.
-    return min(sum(sizes) / (main_size or min(filter(None, sizes), default=1)), _MAX_BATCH_GROWTH)
+    return min(sum(sizes) / (main_size or min(filter(None, sizes), default=1)), limit)
 
 
 def default_batch_pairs(usual: float, pairs: int) -> int:

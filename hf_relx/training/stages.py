@@ -43,7 +43,7 @@ def relation_stage(
         ]
 
     pairs = [task.pair_counts.candidates for task in tasks]
-    usual = defaults.batch_pairs * batch_growth(pairs, _main_task(tasks, options))
+    usual = defaults.batch_pairs * batch_growth(pairs, _main_task(tasks, options), defaults.max_batch_growth)
     if settings.can_share_pass:
         # Such a family's cost goes by the words, so a passage is not cut into several steps.
         usual = max(usual, sum(pairs) / sum(task.pair_counts.passages for task in tasks))
@@ -79,7 +79,8 @@ def _with_mentions(
     if options.batch_size:
         steps = sum(store.pair_counts.sum() for store in plain) / options.batch_size
     else:
-        steps = sum(words) / (defaults.batch_words * batch_growth(words, _main_task(tasks, options)))
+        growth = batch_growth(words, _main_task(tasks, options), defaults.max_batch_growth)
+        steps = sum(words) / (defaults.batch_words * growth)
     schedule = make_schedule(options, defaults, min(steps, sum(len(store.rows) for store in plain)))
     return schedule, lambda number: stores_of(schedule.swap_mentions, number) if schedule.swap_mentions else plain
 

@@ -66,5 +66,6 @@ def test_a_teachers_types_take_the_students_spelling_or_are_refused(trained, tin
 
 
 def test_a_corpus_with_nothing_to_teach_does_not_make_steps_grow():
-    assert batch_growth([4000, 0], None) == batch_growth([4000, 0], 1) == 1
-    assert batch_growth([4000, 1000], None) == 5
+    assert batch_growth([4000, 0], None, 8) == batch_growth([4000, 0], 1, 8) == 1
+    assert batch_growth([4000, 1000], None, 8) == 5
+    assert batch_growth([4000, 1000], None, 2) == 2
