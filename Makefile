@@ -27,7 +27,7 @@ quickstart: setup
 base: setup
 	$(BIN)/python scripts/base_corpus.py runs/base/corpus $${REDOCRED:+--source "$$REDOCRED"}
 	for model in $(MODELS); do \
-		$(BIN)/hf-relx train recipes/base.yaml --model $$model --output_dir runs/base/$$model $(ARGS) || exit; \
+		$(BIN)/hf-relx train recipes/base-$$model.yaml $(ARGS) || exit; \
 	done
 
 test: setup

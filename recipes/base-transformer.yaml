@@ -1,7 +1,9 @@
-# A base to start a new schema from. `make base` writes the corpus, and trains this as a transformer and as a cnn.
+# A base to start a new schema from. `make base` writes the corpus and trains this.
 data: [redocred=runs/base/corpus]
 credit: Re-DocRED, by Tan et al. (2022), after DocRED, by Yao et al. (2019). MIT licence; the text is Wikipedia's.
 label_descriptions: recipes/base-labels.yaml
 model: transformer
+# A longer run forgets more of what the backbone knew, which other domains need.
+num_train_epochs: 4
 output_dir: runs/base/transformer
 validation_share: 0.03
