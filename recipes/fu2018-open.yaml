@@ -13,7 +13,7 @@ variants:
   - {name: Supervised, corpora: [conll04]}
   - {name: Pretraining, corpora: [conll04], pretrain: {corpora: [redocred], num_train_epochs: 8}}
   - name: Multi-task
-    grid: {loss_weights: [{redocred: 0.5}, {redocred: 0.8}]}
+    grid: {loss_weights: [{redocred: 0.2}, {redocred: 0.5}, {redocred: 0.8}]}
   - name: Multi-task with the adversary
     loss_weights: {redocred: 0.5}
     grid: {adversary_weight: [0.001, 0.01]}

@@ -3,7 +3,7 @@
 import argparse
 
 from hf_relx.cli.training_flags import add_training_flags, given_options
-from hf_relx.data.processes import is_main_process
+from hf_relx.data.processes import is_main_process, limit_kernel_caches
 from hf_relx.experiments.recipe import Recipe
 from hf_relx.training.options import read_recipe
 
@@ -20,6 +20,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.seeds:
         flags["seeds"] = arguments.seeds
     recipe = Recipe(read_recipe(arguments.recipe), flags, arguments.recipe, arguments.only)
+    limit_kernel_caches()
     # torch takes seconds to import, which help and a mistyped option do without.
     from hf_relx.experiments.run import Experiment
     from hf_relx.experiments.tables import write_tables

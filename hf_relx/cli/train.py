@@ -6,7 +6,7 @@ from hf_relx.cli.score_tables import print_scores
 from hf_relx.cli.tables import printable
 from hf_relx.cli.training_flags import add_training_flags, given_options
 from hf_relx.data.errors import InputError
-from hf_relx.data.processes import is_main_process
+from hf_relx.data.processes import is_main_process, limit_kernel_caches
 from hf_relx.evaluation.scorer import mean_scores
 from hf_relx.training.options import TrainingOptions, overridden, read_recipe
 
@@ -22,6 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"{arguments.recipe} describes several runs; give it to hf-relx experiment")
     TrainingOptions.from_mapping(recipe, arguments.recipe)
     options = TrainingOptions.from_mapping(overridden(recipe, given_options(arguments)))
+    limit_kernel_caches()
     # torch takes seconds to import, which help and a mistyped option do without.
     from hf_relx.training.run import run_training
 

@@ -7,6 +7,7 @@ import sys
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _KEPT_BYTES = 32 << 20
+_KEPT_KERNELS = 64
 
 
 def launched_processes() -> int:
@@ -39,3 +40,9 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES)
         ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 8 * _KEPT_BYTES)
+
+
+def limit_kernel_caches() -> None:
+    """For the commands that train. In bf16 a CPU keeps 1,024 kernels, one a shape, which can double a run's memory."""
+    for cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, str(_KEPT_KERNELS))
