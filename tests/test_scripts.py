@@ -9,6 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+import hf_relx
 from hf_relx import Extractor, InputError
 from scripts import base_corpus
 from tests import toy
@@ -77,11 +78,14 @@ def test_a_download_must_be_the_pinned_file(source, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("family", ["transformer", "cnn"])
-def test_a_base_recipe_makes_a_model_that_describes_its_labels(family, parts, tiny, command, tmp_path, monkeypatch):
+def test_a_base_describes_its_labels_and_passes_on_its_credit(family, parts, tiny, command, tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     flags = [part for name, value in tiny(family).items() if name != "model" for part in (f"--{name}", value)]
     flags += ["--data", f"redocred={parts}/news", "--output_dir", tmp_path / "base", "--num_train_epochs", 1]
     assert command("train", f"recipes/base-{family}.yaml", *flags)[0] == 0
     settings = Extractor.from_pretrained(tmp_path / "base").settings
     assert settings.family == family and settings.label_descriptions["PER"] == "a person, people"
-    assert "Re-DocRED" in (tmp_path / "base" / "README.md").read_text()
+    for base, model in (("base", "child"), ("child", "grandchild")):
+        hf_relx.train(data=parts / "trade", init_from=tmp_path / base, output_dir=tmp_path / model, num_train_epochs=1)
+    for model in ("base", "child", "grandchild"):
+        assert (tmp_path / model / "README.md").read_text().count("Re-DocRED, by Tan") == 1

@@ -83,3 +83,10 @@ def triples(row):
 def as_given(prediction):
     """A prediction without what a model adds to a record that has its mentions."""
     return {name: value for name, value in prediction.items() if name != "sentences"} | {"relations": []}
+
+
+def relabelled(rows, rename):
+    for row in rows:
+        for labelled in (*row["entities"], *row["relations"]):
+            labelled["type"] = rename(labelled["type"])
+    return rows

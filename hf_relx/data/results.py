@@ -21,6 +21,8 @@ class DataSummary(TypedDict):
 class RunResults(TypedDict):
     repository: str | None
     credit: str | None
+    # Those of the model that training started from, and of the models before it.
+    inherited_credits: list[str]
     license: str | None
     # The Hub id of what training started from.
     base_model: str | None

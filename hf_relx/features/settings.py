@@ -123,6 +123,11 @@ class ModelSettings:
             return self.entity_types
         return [name for name in self.entity_types if any(own is None or name in own for own in seen)]
 
+    def mention_types_of(self, head: Head) -> list[str]:
+        """The entity types that this head's predictions can have."""
+        types = head.schema.mentions.types if head.schema.mentions else self.entity_types_of(head)
+        return [name for name in types if name]
+
     def member(self, kind: type[Member]) -> Member:
         """The settings of a model that has one family."""
         (member,) = self.members

@@ -34,12 +34,11 @@ def _schema_names(extractor: Extractor) -> list[str]:
 
 def _describe_head(extraction: Extraction) -> SchemaDescription:
     schema = extraction.head.schema
-    entity_types = schema.mentions.types if schema.mentions else extraction.settings.entity_types_of(extraction.head)
     return SchemaDescription(
         name=schema.name,
         relation_types=schema.types,
         symmetric=schema.symmetric,
-        entity_types=[name for name in entity_types if name],
+        entity_types=extraction.settings.mention_types_of(extraction.head),
         reads_raw_text=extraction.reads_raw_text,
         needs_pairs=extraction.head.provenance.needs_pairs,
     )

@@ -1,7 +1,7 @@
 """Have a teacher model label more text, for a smaller model to learn from."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from hf_relx.corpora.corpus import Corpus
 from hf_relx.corpora.overlap import records_sharing_text, text_key
@@ -9,6 +9,7 @@ from hf_relx.data.errors import InputError
 from hf_relx.data.labels import spelling_key
 from hf_relx.data.record import Record, without_mentions
 from hf_relx.inference.batching import in_chunks
+from hf_relx.inference.extraction import Extraction
 from hf_relx.prediction.extractor import Extractor
 from hf_relx.text.layout import sentences_of
 from hf_relx.training.heads import entity_types_in
@@ -36,42 +37,78 @@ def add_model_labels(
     if len(names) > 1 and task.name not in names:
         raise InputError(f"the teacher has the schemas {', '.join(names)}; say which with --data NAME=CORPUS")
     extraction = extractor.extraction(schema=task.name if len(names) > 1 else None)
-    relation_types = _spellings(extraction.head.schema.types, task.head.schema.types, task.name)
-    teachers_entity_types = extractor.settings.entity_types_of(extraction.head)
-    entity_types = _spellings(teachers_entity_types, entity_types_in(task.train), task.name)
+    _check_reach(extraction, task, teacher)
+    used = {relation["type"] for record in task.train for relation in record["relations"]}
+    relation_types = _spellings(extraction.head.schema.types, task.head.schema.types, used, task.name)
+    entity_types = _spellings(
+        extractor.settings.mention_types_of(extraction.head),
+        task.head.provenance.entity_types or (),
+        entity_types_in(task.train),
+        task.name,
+    )
+    kept = _text_to_label(corpora, [*protected, *(record for each in tasks for record in each.held_out)], task)
+    for chunk in in_chunks(kept):
+        for prediction in extraction(chunk):
+            task.model_labelled.append(_confident(_respelled(prediction, relation_types, entity_types)))
+    task.repeats = _own_repeats(task)
+    if task.repeats > 1:
+        logger.info("%s: its own %d records count %d times in a pass", task.name, len(task.train), task.repeats)
+
+
+def _own_repeats(task: Task) -> int:
+    wanted = _OWN_TO_MODEL_LABELLED * _characters(task.model_labelled) / _characters(task.train)
+    return min(max(round(wanted), 1), _MOST_REPEATS)
+
+
+def _check_reach(extraction: Extraction, task: Task, teacher: str) -> None:
     if not extraction.reads_raw_text:
         raise InputError(f"the teacher {teacher} cannot find mentions, so it cannot label raw text")
+    theirs, ours = extraction.head.max_sentence_gap, task.head.max_sentence_gap
+    if theirs < ours:
+        raise InputError(
+            f"the teacher relates mentions up to {theirs} sentences apart and {task.name} up to {ours}, so the pairs "
+            f"beyond its reach would be learnt as unrelated. Train both with the same --max_sentence_gap"
+        )
 
+
+def _spellings(teachers: Sequence[str], own: Sequence[str], needed: Collection[str], schema: str) -> dict[str, str]:
+    """The student's spelling of each of the teacher's types. `needed` are those that its own records have."""
+    by_key, teachers_keys = {spelling_key(name): name for name in own}, set(map(spelling_key, teachers))
+    if unknown := [name for name in teachers if spelling_key(name) not in by_key]:
+        raise InputError(f"the teacher must have been trained on {schema}'s schema, which lacks {', '.join(unknown)}")
+    if untaught := sorted(name for name in needed if spelling_key(name) not in teachers_keys):
+        raise InputError(
+            f"the teacher does not know {schema}'s {', '.join(untaught)}, which would be learnt as absent from the "
+            "text that it labels. Train the teacher again on the whole schema"
+        )
+    return {name: by_key[spelling_key(name)] for name in teachers}
+
+
+def _text_to_label(corpora: Sequence[Corpus], held_out: list[Record], task: Task) -> list[Record]:
     records = [
         without_mentions(record)
         for corpus in corpora
         for split in corpus.splits
         for record in corpus.records(split, for_prediction=True)
     ]
-    kept = _apart_from(records, [*protected, *(record for each in tasks for record in each.held_out)], task.language)
+    names = ", ".join(corpus.name for corpus in corpora)
+    if not _characters(records):
+        raise InputError(f"{names}: there is no text for the teacher to label")
+    kept = _apart_from(records, held_out, task.language)
+    if not _characters(kept):
+        raise InputError(
+            f"{names}: every unlabelled record shares a sentence with the validation or test data, so none is left for "
+            "the teacher. A record is left out whole; take those sentences out, or give the text as shorter records"
+        )
     logger.info(
-        "%s: the teacher labels %d records; left out %d whose text stands in validation or test data",
-        *(task.name, len(kept), len(records) - len(kept)),
+        "%s: the teacher labels %d records; left out %d, with %.1f%% of the text, that share held-out sentences",
+        *(task.name, len(kept), len(records) - len(kept), 100 - 100 * _characters(kept) / _characters(records)),
     )
-    for chunk in in_chunks(kept):
-        for prediction in extraction(chunk):
-            task.model_labelled.append(_confident(_respelled(prediction, relation_types, entity_types)))
-    task.repeats = _own_repeats(task)
-    if task.repeats > 1:
-        logger.info("%s: each pass reads its own %d records %d times", task.name, len(task.train), task.repeats)
+    return kept
 
 
-def _own_repeats(task: Task) -> int:
-    own, labelled = (sum(len(record["text"]) for record in records) for records in (task.train, task.model_labelled))
-    return min(max(round(_OWN_TO_MODEL_LABELLED * labelled / own), 1), _MOST_REPEATS)
-
-
-def _spellings(teachers: Sequence[str], own: Sequence[str], schema: str) -> dict[str, str]:
-    """The student's spelling of each of the teacher's types."""
-    by_key = {spelling_key(name): name for name in own}
-    if unknown := [name for name in teachers if spelling_key(name) not in by_key]:
-        raise InputError(f"the teacher must have been trained on {schema}'s schema, which lacks {', '.join(unknown)}")
-    return {name: by_key[spelling_key(name)] for name in teachers}
+def _characters(records: Sequence[Record]) -> int:
+    return sum(len(record["text"]) for record in records)
 
 
 def _respelled(prediction: Record, relation_types: dict[str, str], entity_types: dict[str, str]) -> Record:
@@ -84,12 +121,14 @@ def _respelled(prediction: Record, relation_types: dict[str, str], entity_types:
 
 
 def _apart_from(records: list[Record], held_out: list[Record], language: str) -> list[Record]:
-    """Unlabelled text is cheap, so here a sentence that holds a pair of mentions counts however short it is."""
+    """Unlabelled text is cheap, so here a sentence counts however short it is, if it holds a pair or part of one."""
     leaks = set(map(id, records_sharing_text(records, held_out)))
     scored = {text_key(record["text"]) for record in held_out}
     for record in held_out:
+        related = _related_mentions(record)
         for start, end in sentences_of(record, language):
-            if sum(start <= entity["start"] < end for entity in record["entities"]) > 1:
+            inside = {index for index, entity in enumerate(record["entities"]) if start <= entity["start"] < end}
+            if len(inside) > 1 or inside & related:
                 scored.add(text_key(record["text"][start:end]))
 
     def holds_scored_text(record: Record) -> bool:
@@ -99,9 +138,12 @@ def _apart_from(records: list[Record], held_out: list[Record], language: str) ->
     return [record for record in records if id(record) not in leaks and not holds_scored_text(record)]
 
 
+def _related_mentions(record: Record) -> set[int]:
+    return {index for relation in record["relations"] for index in (relation["head"], relation["tail"])}
+
+
 def _confident(prediction: Record) -> Record:
-    related = {relation[side] for relation in prediction["relations"] for side in ("head", "tail")}
-    entities = prediction["entities"]
+    entities, related = prediction["entities"], _related_mentions(prediction)
     kept = [i for i, entity in enumerate(entities) if i in related or entity.get("score", 1) >= _LOWEST_MENTION_SCORE]
     position = {old: new for new, old in enumerate(kept)}
     prediction["entities"] = [entities[index] for index in kept]

@@ -9,11 +9,12 @@ from torch import nn
 
 from hf_relx.data.errors import InputError
 from hf_relx.data.labels import label_key
-from hf_relx.data.schema import Label, Schema
+from hf_relx.data.schema import NO_RELATION, Label, Schema
 from hf_relx.features.encoding import WORD_PIECES
 from hf_relx.features.pieces import WordPieces
 from hf_relx.features.transformer import BACKBONE_PIECES
 from hf_relx.models.base import RelxModel
+from hf_relx.models.layers import LabelScores
 from hf_relx.models.span_model import SpanModel
 from hf_relx.models.transformer import TransformerModel
 from hf_relx.training.descriptions import LabelEncoder
@@ -44,7 +45,10 @@ def inherit_weights(model: RelxModel, base: RelxModel) -> None:
             continue
         if head is not None and hasattr(module, "label_axis"):
             mixing_of = _mention_mixing if "mention_head" in path else _relation_mixing
-            _mix_labels(module, source, mixing_of(ours[head], theirs[parents[head]], encoder))
+            mixing = mixing_of(ours[head], theirs[parents[head]], encoder)
+            _mix_labels(module, source, mixing)
+            if mixing_of is _relation_mixing and ours[head].multi_label and isinstance(module, LabelScores):
+                _start_behind_no_relation(module, np.flatnonzero(~mixing.any(1)))
         else:
             _copy_own_weights(module, source)
     if isinstance(model, SpanModel) and isinstance(base, SpanModel):
@@ -54,8 +58,10 @@ def inherit_weights(model: RelxModel, base: RelxModel) -> None:
     for own, schema, parent in zip(model.settings.heads, ours, parents, strict=True):
         mixes_entity_types = isinstance(model, SpanModel) or (schema.mentions and theirs[parent].mentions)
         logger.info(
-            "%s: keeps the encoder and the inner layers of the head %r. Relation types: %s. Entity types: %s",
-            *(schema.name, theirs[parent].name),
+            "%s: %s the head %r. Relation types: %s. Entity types: %s",
+            schema.name,
+            "keeps the encoder and the inner layers of" if model.encoder_parameters() else "starts from",
+            theirs[parent].name,
             _origins(schema.types, theirs[parent].types, encoder),
             _origins(
                 model.settings.entity_types_of(own), base.settings.entity_types, encoder if mixes_entity_types else None
@@ -145,6 +151,12 @@ def _copy_own_weights(module: nn.Module, source: nn.Module) -> None:
             # A table with a row for each entity type, or for each length of a mention, may have grown or shrunk.
             rows = min(len(weight), len(old))
             weight[:rows] = old[:rows]
+
+
+def _start_behind_no_relation(scores: LabelScores, labels: np.ndarray) -> None:
+    """Give the labels that inherit nothing the odds against the inherited "no relation" that a new head's have."""
+    scores.weight[labels] = scores.weight[NO_RELATION].clone()
+    scores.bias[labels] = scores.bias[NO_RELATION] - scores.none_bias
 
 
 def _mix_labels(module: nn.Module, source: nn.Module, mixing: np.ndarray) -> None:

@@ -12,6 +12,7 @@ from hf_relx.data.results import DataSummary
 from hf_relx.features.family_settings import TransformerSettings
 from hf_relx.features.featurizer import Featurizer
 from hf_relx.features.settings import ModelSettings
+from hf_relx.hub.files import RESULTS_FILE, ModelSource
 from hf_relx.training.options import TrainingOptions
 from hf_relx.training.plan import Schedule
 from hf_relx.training.tasks import Task
@@ -75,3 +76,12 @@ def base_model(options: TrainingOptions, settings: ModelSettings) -> str | None:
     names = [options.init_from if options.init_from and not Path(options.init_from).exists() else None]
     names += [member.backbone for member in settings.members if isinstance(member, TransformerSettings)]
     return next((name for name in (*names, settings.word_vectors) if name and "/" in name), None)
+
+
+def inherited_credits(options: TrainingOptions) -> list[str]:
+    """A model that was saved outside a training run has no results, and so no credit."""
+    if not options.init_from or not (source := ModelSource(options.init_from)).find(RESULTS_FILE):
+        return []
+    results = source.read_json(RESULTS_FILE)
+    credits = [results.get("credit"), *results.get("inherited_credits", ())]
+    return [credit for credit in dict.fromkeys(credits) if credit and credit != options.credit]

@@ -38,7 +38,7 @@ from hf_relx.training.options import TrainingOptions
 from hf_relx.training.plan import Stage
 from hf_relx.training.preflight import check_readable, check_setup, report_task
 from hf_relx.training.progress import Progress
-from hf_relx.training.results import base_model, describe_data, describe_settings, run_identity
+from hf_relx.training.results import base_model, describe_data, describe_settings, inherited_credits, run_identity
 from hf_relx.training.settings import chosen_settings, with_heads
 from hf_relx.training.stages import finder_stage, relation_defaults, relation_stage
 from hf_relx.training.tasks import Task, check_names, held_out_text, open_corpora, prepare_tasks
@@ -121,7 +121,7 @@ class _Run:
         torch.manual_seed(options.seed)
         entity_types = entity_types_in([record for task in tasks for record in task.train])
         self.model, processor = build(settings, entity_types, options)
-        self.featurizer = processor.featurizer
+        self.featurizer, self.inherited_credits = processor.featurizer, inherited_credits(options)
         self.tagger: Tagger | None = None
         check_setup(self.model, self.featurizer, options)
         check_readable(tasks, self.featurizer)
@@ -164,6 +164,7 @@ class _Run:
         return RunResults(
             repository=options.push_to_hub,
             credit=options.credit,
+            inherited_credits=self.inherited_credits,
             license=options.license,
             base_model=base_model(options, self.settings),
             settings=run_settings,

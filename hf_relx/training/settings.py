@@ -1,6 +1,6 @@
 """A model's settings from the options of a run, and from those of the model that it starts from."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -30,7 +30,9 @@ def chosen_settings(options: TrainingOptions) -> ModelSettings:
             members=[FAMILY_SETTINGS[family]() for family in _families(options.model or DEFAULT_MODEL)]
         )
     is_fixed, used = bool(options.init_from), set[str]()
-    settings = _with_options(start, given, [""], used, is_fixed=is_fixed)
+    # A base without word vectors may need some for a new mention finder.
+    unsettled = () if start.word_table_shape else ("word_vectors", "max_vectors")
+    settings = _with_options(start, given, [""], used, is_fixed=is_fixed, unsettled=unsettled)
     settings.members = [
         _with_options(member, given, ["", f"{member.family}."], used, is_fixed=is_fixed) for member in start.members
     ]
@@ -86,7 +88,13 @@ def _families(model: str) -> list[str]:
 
 
 def _with_options(
-    settings: Settings, given: Mapping[str, object], prefixes: list[str], used: set[str], *, is_fixed: bool
+    settings: Settings,
+    given: Mapping[str, object],
+    prefixes: list[str],
+    used: set[str],
+    *,
+    is_fixed: bool,
+    unsettled: Collection[str] = (),
 ) -> Settings:
     """A copy under the given options, of which a later prefix wins. Their names are added to `used`."""
     changed = replace(settings)
@@ -96,7 +104,7 @@ def _with_options(
                 continue
             used.add(key)
             value, before = given[key], getattr(settings, name)
-            if not is_fixed or declared.metadata.get("adjustable"):
+            if not is_fixed or name in unsettled or declared.metadata.get("adjustable"):
                 setattr(changed, name, value)
             elif (public_name(value) if isinstance(value, str) else value) != before:
                 raise InputError(f"{key} cannot change: the model to start from has {before!r}")

@@ -1,22 +1,14 @@
 """A head goes by the entity types that it was trained on, however they are spelled elsewhere."""
 
-import pytest
 import torch
 from transformers import AutoModel
 
 import hf_relx
-from hf_relx import Extractor, InputError
+from hf_relx import Extractor
 from hf_relx.training.options import TrainingOptions
 from hf_relx.training.schedule import batch_growth
 from hf_relx.training.tasks import open_corpora, prepare_tasks
 from tests import toy
-
-
-def relabelled(rows, rename):
-    for row in rows:
-        for labelled in (*row["entities"], *row["relations"]):
-            labelled["type"] = rename(labelled["type"])
-    return rows
 
 
 def test_one_untyped_mention_does_not_make_a_model_take_untyped_ones(untrained):
@@ -27,7 +19,7 @@ def test_one_untyped_mention_does_not_make_a_model_take_untyped_ones(untrained):
 
 
 def test_a_type_that_only_the_base_had_is_not_known(trained, tmp_path, caplog):
-    rows = relabelled(toy.records(60), lambda name: {"PER": "Human", "LOC": "Loc"}.get(name, name))
+    rows = toy.relabelled(toy.records(60), lambda name: {"PER": "Human", "LOC": "Loc"}.get(name, name))
     corpus = toy.write_jsonl(tmp_path / "corpus.jsonl", rows)
     hf_relx.train(data=corpus, output_dir=tmp_path / "model", init_from=trained("cnn"), num_train_epochs=4)
     extractor = Extractor.from_pretrained(tmp_path / "model")
@@ -40,32 +32,26 @@ def test_a_type_that_only_the_base_had_is_not_known(trained, tmp_path, caplog):
 
 def test_a_type_in_another_case_keeps_the_bases_rows(trained):
     model, _ = hf_relx.build_model(
-        relabelled(toy.records(30), str.lower), init_from=trained("lrfcm"), find_mentions=False
+        toy.relabelled(toy.records(30), str.lower), init_from=trained("lrfcm"), find_mentions=False
     )
     base = AutoModel.from_pretrained(trained("lrfcm")).state_dict()
     assert all(torch.equal(weight, base[name]) for name, weight in model.state_dict().items())
 
 
 def test_pooled_corpora_share_the_first_ones_spellings(parts, tmp_path):
-    shouted = toy.write_jsonl(tmp_path / "more.jsonl", relabelled(toy.records(30, 7), str.swapcase))
+    shouted = toy.write_jsonl(tmp_path / "more.jsonl", toy.relabelled(toy.records(30, 7), str.swapcase))
     options = TrainingOptions(keep_overlap=True)
     (task,) = prepare_tasks(open_corpora([f"all={parts}/news", f"all={shouted}"], options), {}, options)
     assert task.head.schema.types == ["leads", "lives in", "spouse"]
     assert task.head.schema.mentions.types == ["LOC", "ORG", "PER"]
 
 
-def test_a_teachers_types_take_the_students_spelling_or_are_refused(trained, tiny, tmp_path, caplog):
-    unlabelled = toy.write_jsonl(tmp_path / "text.jsonl", [{"text": row["text"]} for row in toy.records(30, 5)])
-    options = tiny("cnn") | {"teacher": trained("cnn"), "unlabelled": unlabelled, "num_train_epochs": 1}
-    corpus = toy.write_jsonl(tmp_path / "few.jsonl", relabelled(toy.records(30), str.swapcase))
-    results = hf_relx.train(data=corpus, output_dir=tmp_path / "model", **options)
-    assert results["data"]["few"]["model_labelled_records"] and "never saw" not in caplog.text
-    toy.write_jsonl(corpus, relabelled(toy.records(30), lambda name: name.replace("PER", "Human")))
-    with pytest.raises(InputError, match="which lacks PER"):
-        hf_relx.train(data=corpus, output_dir=tmp_path / "other", **options)
-
-
 def test_a_corpus_with_nothing_to_teach_does_not_make_steps_grow():
     assert batch_growth([4000, 0], None, 8) == batch_growth([4000, 0], 1, 8) == 1
     assert batch_growth([4000, 1000], None, 8) == 5
     assert batch_growth([4000, 1000], None, 2) == 2
+
+
+def test_a_base_without_vectors_takes_some_for_a_new_finder(trained, parts):
+    model, _ = hf_relx.build_model(toy.records(30), init_from=trained("loglinear"), word_vectors=parts / "glove.txt")
+    assert model.settings.finder and model.settings.word_vectors == "glove.txt"

@@ -1,7 +1,5 @@
 """What training infers from the data: labels, reach and language."""
 
-import json
-
 import pytest
 from huggingface_hub import ModelCard
 
@@ -45,12 +43,13 @@ def test_second_labels_and_both_directions_are_learnt(name, train):
     assert min(row["f1"] for row in scores["per_type"].values()) > 0.8
 
 
+@pytest.mark.parametrize("from_a_base", [False, True])
 @pytest.mark.parametrize("name", ["gru", "cnn:given", "transformer:given"])
-def test_a_head_with_many_labels_a_pair_starts_by_expecting_few(name, untrained):
+def test_a_head_with_many_labels_a_pair_starts_by_expecting_few(name, from_a_base, untrained, trained):
     rows = toy.records(90)
     for number, row in enumerate(rows):
         row["relations"] = [{"head": 0, "tail": 1, "type": f"type {number}"}]
-    model, processor = untrained(rows, name, multi_label=True)
+    model, processor = untrained(rows, name, multi_label=True, init_from=trained(name) if from_a_base else None)
     logits = model.eval()(**processor(rows)).logits
     labels_per_pair = (logits[:, 1:] - logits[:, :1]).sigmoid().sum(1)
     assert logits.shape[1] == 181 and 0.1 < labels_per_pair.mean() < 1
@@ -153,23 +152,3 @@ def test_swapping_mentions_keeps_every_offset_right():
         for entity in row["entities"]:
             assert row["text"][entity["start"] : entity["end"]] in toy.NAMES.get(entity["type"], [row["text"]])
         assert all(row["text"][end - 1] == "." for _, end in row["sentences"])
-
-
-def test_a_teacher_labels_text_that_nothing_is_scored_on(trained, tiny, tmp_path, caplog):
-    caplog.set_level("INFO", logger="hf_relx")
-    corpus = toy.write_corpus(tmp_path / "few", sizes=(6, 12, 30))
-    held_out = {row["text"] for split in ("validation", "test") for row in toy.read_jsonl(corpus / f"{split}.jsonl")}
-    texts = [row["text"] for row in toy.records(200, 11) if row["text"] not in held_out]
-    leaks = [*held_out, *(f"News. {text}" for text in held_out)]
-    unlabelled = toy.write_jsonl(tmp_path / "text.jsonl", [{"text": text} for text in (*texts, *leaks)])
-    options = {"data": corpus, "num_train_epochs": 6, **tiny("cnn")}
-    alone = hf_relx.train(output_dir=tmp_path / "alone", **options)
-    taught = hf_relx.train(
-        output_dir=tmp_path / "taught", teacher=trained("transformer"), unlabelled=unlabelled, **options
-    )
-    before, after = (results["scores"]["few"]["test"]["end_to_end"]["micro_f1"] for results in (alone, taught))
-    assert after > max(before, 0.85)
-    labelled = json.loads((tmp_path / "taught" / "results.json").read_text())["data"]["few"]["model_labelled_records"]
-    assert 150 < labelled <= len(texts)
-    assert f"training on {4 * 6 + labelled} records" in caplog.text and taught["data"]["few"]["records"] == 6
-    assert f"{labelled} model-labelled records" in (tmp_path / "taught" / "README.md").read_text()
