@@ -163,3 +163,13 @@ def test_an_exported_model_takes_its_originals_place_and_loads_by_id(hub, traine
     snippet = re.search(r"```python\n(.*?)```", files["README.md"].decode(), re.DOTALL)[1]
     code = without("torch") + snippet + "print(extractor.predict('Mei runs Norvik today.')['relations'][0]['type'])"
     assert python(code, cwd=tmp_path).splitlines()[-1] == "leads"
+
+
+def test_a_pushed_base_is_started_from_by_its_id_and_credited(hub, parts, tiny, tmp_path):
+    base = tmp_path / "base"
+    hf_relx.train(data=parts / "news", output_dir=base, credit="Toy news", num_train_epochs=1, **tiny("cnn"))
+    finish(start(HF_RELX, "push", base, "ida/base"))
+    options = {"data": parts / "trade", "output_dir": tmp_path / "mine", "init_from": "ida/base", "num_train_epochs": 1}
+    finish(start(HF_RELX, "train", *flags(options)))
+    card = (tmp_path / "mine" / "README.md").read_text()
+    assert "base_model: ida/base" in card and "other data: Toy news" in card
