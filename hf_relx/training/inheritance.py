@@ -43,14 +43,15 @@ def inherit_weights(model: RelxModel, base: RelxModel) -> None:
             path[position] = str(parents[head])
         if "discriminator" in path or (source := base_modules.get(".".join(path))) is None:
             continue
-        if head is not None and hasattr(module, "label_axis"):
-            mixing_of = _mention_mixing if "mention_head" in path else _relation_mixing
-            mixing = mixing_of(ours[head], theirs[parents[head]], encoder)
-            _mix_labels(module, source, mixing)
-            if mixing_of is _relation_mixing and ours[head].multi_label and isinstance(module, LabelScores):
-                _start_behind_no_relation(module, np.flatnonzero(~mixing.any(1)))
-        else:
+        if head is None or not hasattr(module, "label_axis"):
             _copy_own_weights(module, source)
+        elif "mention_head" in path:
+            _mix_labels(module, source, _mention_mixing(ours[head], theirs[parents[head]], encoder))
+        else:
+            mixing = _relation_mixing(ours[head], theirs[parents[head]], encoder)
+            _mix_labels(module, source, mixing)
+            if ours[head].multi_label and isinstance(module, LabelScores):
+                _start_behind_no_relation(module, np.flatnonzero(~mixing.any(1)))
     if isinstance(model, SpanModel) and isinstance(base, SpanModel):
         _mix_labels(
             model.types, base.types, _type_mixing(model.settings.entity_types, base.settings.entity_types, encoder)
