@@ -50,6 +50,8 @@ def _print_section(title: str, kinds: Sequence[Sequence[object]], shown: int | N
 
 def _count_rows(splits: list[SplitCounts], shown: int | None) -> Iterator[list[str]]:
     yield ["records", *(f"{split.records:,}" for split in splits)]
+    if any(split.model_labelled for split in splits):
+        yield ["  model-labelled", *(f"{split.model_labelled:,}" for split in splits)]
     for title, counters in (
         ("mentions", [split.entity_types for split in splits]),
         ("relations", [split.relation_types for split in splits]),

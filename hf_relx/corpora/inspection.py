@@ -8,9 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from hf_relx.corpora.checking.labels import RARE_BELOW, describe_many_rare, refuse_unknown_symmetric
+from hf_relx.corpora.checking.labels import refuse_unknown_symmetric
 from hf_relx.corpora.checking.records import Placed
 from hf_relx.corpora.checking.same_text import DUPLICATES, clashes_between, describe_relation, repeats_within
+from hf_relx.corpora.checking.shortages import RARE_BELOW, describe_many_rare, describe_picked_sentences
 from hf_relx.corpora.corpus import Corpus
 from hf_relx.corpora.findings import Finding, Report
 from hf_relx.corpora.splitting.leaks import records_to_warn_of
@@ -25,6 +26,7 @@ _PARTICULARS = re.compile(r"""'.*'|".*"|\[.*\]|\{.*\}|\S*[\d./\\]\S*""")
 @dataclass
 class SplitCounts:
     records: int = 0
+    model_labelled: int = 0
     entity_types: Counter[str] = field(default_factory=Counter)
     relation_types: Counter[str] = field(default_factory=Counter)
     fact_types: Counter[str] = field(default_factory=Counter)
@@ -59,7 +61,7 @@ def inspect(corpus: Corpus, symmetric: Sequence[str] = ()) -> Inspection:
     if "train" in splits:
         _check_rare_labels(everything, found)
     if "train" in splits and not found.errors:
-        _check_unrelated_pairs(splits["train"], found)
+        _check_unrelated_text(splits["train"], found)
     _check_shared_text(splits, found)
     if not found.errors:
         types = {name for counts in found.counts.values() for name in counts.relation_types}
@@ -93,6 +95,7 @@ def _read(corpus: Corpus, split: str, found: Inspection) -> list[Placed]:
 def _count(placed: list[Placed]) -> SplitCounts:
     counts = SplitCounts(records=len(placed))
     for _, record in placed:
+        counts.model_labelled += bool(record.get("model_labelled"))
         counts.entity_types.update(entity.get("type", "") for entity in record["entities"])
         counts.relation_types.update(relation["type"] for relation in record["relations"])
         counts.fact_types.update(fact["type"] for fact in all_facts(record))
@@ -147,11 +150,13 @@ def _check_rare_labels(placed: list[Placed], found: Inspection) -> None:
             found.warn("Rare labels", Finding(place, cause))
 
 
-def _check_unrelated_pairs(train: list[Placed], found: Inspection) -> None:
+def _check_unrelated_text(train: list[Placed], found: Inspection) -> None:
     records = [record for _, record in train]
     counts = count_pairs(records, choose_sentence_gap(records, "en"), "en")
     if counts.related and counts.lacks_unrelated:
         found.warn("Few unrelated pairs", Finding("train", describe_lack(counts, records)))
+    if picked := describe_picked_sentences(records, "en"):
+        found.warn("No text without relations", Finding("train", picked))
 
 
 def _check_shared_text(splits: dict[str, list[Placed]], found: Inspection) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from hf_relx.bulk.evaluate import report_reach
-from hf_relx.corpora.checking.labels import describe_many_rare
+from hf_relx.corpora.checking.shortages import describe_many_rare, describe_picked_sentences
 from hf_relx.data.errors import InputError
 from hf_relx.extraction.predictor import HeadPredictor
 from hf_relx.features.featurizer import Featurizer
@@ -63,6 +63,8 @@ def report_task(task: Task, predictor: HeadPredictor) -> float:
     records = (*task.train, *task.model_labelled)
     if many_rare := describe_many_rare(Counter(each["type"] for record in records for each in record["relations"])):
         logger.warning("%s: %s", task.name, many_rare)
+    if picked := describe_picked_sentences(records, task.language):
+        logger.warning("%s: %s", task.name, picked)
     counts = task.pair_counts
     logger.info(
         "%s: training on %d records; a pass has %d pairs, %d related",

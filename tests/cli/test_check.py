@@ -131,3 +131,15 @@ def test_a_corpus_with_nothing_marked_or_nothing_unrelated_is_pointed_out(tmp_pa
     third["entities"].append({"start": 9, "end": 13})
     assert "unlisted_pairs=unrelated" in check(source := write_jsonl(source, third))[1]
     assert "Few unrelated" not in check(source, "--reader_options", "unlisted_pairs=unrelated")[1]
+
+
+def test_a_corpus_in_which_every_sentence_has_a_relation_is_pointed_out(tmp_path, check):
+    items = [record(IDA._replace(text=f"{IDA.text[:-1]} {number}.")) for number in range(40)]
+    source = write_jsonl(tmp_path / "a.jsonl", *items)
+    assert "40 of the 40 training sentences have a relation" in check(source)[1]
+    assert "model-labelled" not in check(source)[1]
+    for quiet in ({"pairs": [[0, 1]]}, {"text": "Ida Voss runs Pike & Reed now. It is raining."}):
+        assert "have a relation" not in check(write_jsonl(source, *(item | quiet for item in items)))[1]
+    ordinary = [{"text": f"It rained for {days} days.", "entities": [], "model_labelled": True} for days in (2, 3)]
+    _, out = check(write_jsonl(source, *items, *ordinary))
+    assert "have a relation" not in out and re.search(r"records +42\n  model-labelled +2\n", out)

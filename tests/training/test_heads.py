@@ -167,6 +167,7 @@ def test_check_and_training_name_the_lack_of_unrelated_pairs_and_a_remedy_that_w
     _, head = train(all_related, "cnn")
     assert head.provenance.needs_pairs
     for said in (caplog.text, command("check", tmp_path / "corpus")[1]):
+        assert said.count("48 of the 48 training sentences have a relation") == 1
         assert "only 0 of 48 candidate pairs" in said and "--find_mentions true" in said and "unlisted" not in said
     scores, head = train(all_related, "cnn", find_mentions=True)
     assert not head.provenance.needs_pairs and scores["end_to_end"]["micro_f1"] > 0.8
@@ -180,4 +181,4 @@ def test_a_pooled_corpus_with_nothing_to_hold_out_is_validated_by_the_other(tiny
     ]
     options = tiny("cnn") | {"data": [f"mine={path}" for path in paths], "num_train_epochs": 1}
     assert "validation" in hf_relx.train(output_dir=tmp_path / "model", **options)["scores"]["mine"]
-    assert "nothing validates it" not in caplog.text
+    assert "nothing validates it" not in caplog.text and "sentences have a relation" not in caplog.text

@@ -1,18 +1,14 @@
 """Settle a corpus's labels: their new names and spellings, which mean no relation, and which have no direction."""
 
-import reprlib
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, cast
 
-from hf_relx.corpora.findings import Report, examples
+from hf_relx.corpora.findings import Report
 from hf_relx.data.errors import InputError
 from hf_relx.data.labels import is_ambiguous, means_no_relation, spelling_key, without_negative_labels
 from hf_relx.data.normalize import entity_names
 from hf_relx.data.record import FACT_FIELDS, Entity, Link, Record, all_facts, distinct_relations
 
-RARE_BELOW = 10
-_MOST_RARE_TYPES = 10
 _MOST_NOTES = 10
 
 
@@ -84,18 +80,6 @@ class Renaming:
 
 def _points_at_mentions(row: object) -> bool:
     return isinstance(row, dict) and type(row.get("head")) is int and type(row.get("tail")) is int
-
-
-def describe_many_rare(relation_types: Counter[str]) -> str | None:
-    """A language model that is given no list of types invents one for nearly every triple."""
-    rare = [name for name, count in relation_types.items() if count < RARE_BELOW]
-    if len(rare) <= _MOST_RARE_TYPES:
-        return None
-    return (
-        f"{len(rare):,} of the {len(relation_types):,} relation types have under {RARE_BELOW} training examples, too "
-        f"few to learn ({examples(list(map(reprlib.repr, rare)))}); "
-        "the reader option rename_labels merges or drops them"
-    )
 
 
 class Spellings:
