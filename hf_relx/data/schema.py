@@ -132,6 +132,16 @@ class Calibration:
 
 
 @dataclass
+class Screening:
+    """How a head picks sentences for another model to read."""
+
+    passing_score: float
+    # The share of the validation data's relations that were in sentences that passed, and how many it had.
+    recall: float
+    relations: int
+
+
+@dataclass
 class HeldOut:
     """Enough to find again the records that training held out for validation."""
 
@@ -165,6 +175,7 @@ class HeadSettings:
     calibration: Calibration = field(default_factory=Calibration)
     # For the mentions that the model finds, with its saved tagger or else by itself.
     raw_text_calibration: Calibration | None = None
+    screening: Screening | None = None
     provenance: Provenance = field(default_factory=Provenance)
 
     @property
@@ -184,6 +195,8 @@ class HeadSettings:
         head.calibration = Calibration(**saved["calibration"])
         if calibration := saved["raw_text_calibration"]:
             head.raw_text_calibration = Calibration(**calibration)
+        if screening := saved.get("screening"):
+            head.screening = Screening(**screening)
         head.provenance = Provenance(**saved["provenance"])
         if held_out := saved["provenance"]["held_out"]:
             head.provenance.held_out = HeldOut(**held_out)

@@ -61,6 +61,7 @@ class MentionFinder:
         schema = featurizer.settings.heads[head_index].schema.mentions
         assert schema is not None
         self.featurizer, self.backend, self.head_index, self.schema = featurizer, backend, head_index, schema
+        self.lowest_score = LOWEST_MENTION_SCORE
 
     def __call__(self, records: Sequence[Record]) -> list[list[Entity]]:
         """The mentions of records that have none."""
@@ -147,7 +148,7 @@ class MentionFinder:
         for some, batch, states in self._encoded(windows):
             spans = self._plausible_spans(batch, states)
             types, scores = self._classify(batch, states, spans)
-            likely = np.flatnonzero(scores >= LOWEST_MENTION_SCORE)
+            likely = np.flatnonzero(scores >= self.lowest_score)
             rows = np.searchsorted(batch.first_words, spans.starts[likely], side="right") - 1
             starts = spans.starts[likely] - batch.first_words[rows]
             columns = rows, starts, spans.lengths[likely], types[likely], scores[likely]

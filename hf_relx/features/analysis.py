@@ -26,6 +26,7 @@ _MOST_OF_A_KIND = 20
 class Notices:
     def __init__(self) -> None:
         self._given: dict[str, set[str]] = defaultdict(set)
+        self.are_shown = True
 
     def of_candidates(self, candidates: Candidates) -> None:
         record = f"record {candidates.layout.record['id']!r}"
@@ -50,7 +51,7 @@ class Notices:
 
     def _give(self, kind: str, message: str) -> None:
         given = self._given[kind]
-        if message in given or len(given) == _MOST_OF_A_KIND:
+        if not self.are_shown or message in given or len(given) == _MOST_OF_A_KIND:
             return
         given.add(message)
         if len(given) == _MOST_OF_A_KIND:

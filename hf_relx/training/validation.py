@@ -17,6 +17,7 @@ from hf_relx.extraction.backend import in_chunks
 from hf_relx.extraction.decision import Proposals, accept, propose, with_relations
 from hf_relx.extraction.pairs import PairScorer
 from hf_relx.extraction.predictor import HeadPredictor
+from hf_relx.extraction.screening import Screen, fit_screening
 from hf_relx.features.batch import Row
 from hf_relx.features.featurizer import MAX_ROW_PAIRS
 from hf_relx.models.glue.launch import divided
@@ -53,6 +54,8 @@ class ScoredSplit:
             found = self.propose_from_raw_text(unfitted)
             head.raw_text_calibration = fit_calibration(self._judge(found), margin)
             scores["end_to_end"] = self._matching(found, head.raw_text_calibration).scores(intervals=True)
+            by_chunk = divided(Screen(self.predictor).gold_scores, list(in_chunks(self.gold)))
+            head.screening = fit_screening([score for chunk in by_chunk for score in chunk])
         return scores
 
     def scores(self) -> Scores:

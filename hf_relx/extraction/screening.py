@@ -1,0 +1,71 @@
+"""A fast model picks the sentences that a slower one reads."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from operator import itemgetter
+from statistics import fmean
+
+import numpy as np
+
+from hf_relx.data.record import Record, without_mentions
+from hf_relx.data.schema import Screening
+from hf_relx.extraction.decision import calibrated
+from hf_relx.extraction.predictor import HeadPredictor
+from hf_relx.features.featurizer import Featurizer
+
+# A screen mostly loses a relation by missing one of its mentions, so it considers unlikely ones too.
+_LOWEST_MENTION_SCORE = 0.02
+_LOST_SHARE = 0.01
+# A sentence with no pair never passes, and an easy validation set must not set a score that harder text cannot reach.
+_LOWEST_PASSING_SCORE, _HIGHEST_PASSING_SCORE = 1e-9, 0.05
+
+
+class Screen:
+    """One head of the fast model. A sentence's score is that of the likeliest relation with a mention in it."""
+
+    def __init__(self, model: HeadPredictor) -> None:
+        self.head = model.head
+        featurizer = Featurizer(model.settings, model.featurizer.assets)
+        # What it would warn of concerns pairs of mentions that nobody is shown.
+        featurizer.analyser.notices.are_shown = False
+        self._predictor = HeadPredictor(featurizer, model.backend, schema=self.head.schema.name, tagger=model.tagger)
+        if self._predictor.finder:
+            self._predictor.finder.lowest_score = _LOWEST_MENTION_SCORE
+
+    def gold_scores(self, gold: Sequence[Record]) -> list[float]:
+        """For each gold relation within the head's reach, the highest passing score under which it would be read."""
+        found = []
+        for record, (sentences, scores) in zip(gold, self._scored(gold), strict=True):
+            for relation in record["relations"]:
+                head, tail = (_sentence_of(record, relation[side], sentences) for side in ("head", "tail"))
+                if abs(head - tail) <= self.head.max_sentence_gap:
+                    found.append(max(scores[head], scores[tail]).item())
+        return found
+
+    def _scored(self, records: Sequence[Record]) -> Iterator[tuple[list[list[int]], np.ndarray]]:
+        """Each record's sentences, and their scores."""
+        calibration = replace(self._predictor.calibration(raw_text=True), margin=None)
+        found = list(map(without_mentions, records))
+        proposed = list(self._predictor.proposals(found, calibration))
+        scores = [np.zeros(len(record["sentences"])) for record in found]
+        for origins, crossing, _, probabilities in proposed:
+            of_pairs = calibrated(probabilities, crossing, calibration).tolist()
+            for (number, *mentions), score in zip(origins.tolist(), of_pairs, strict=True):
+                for mention in mentions:
+                    sentence = _sentence_of(found[number], mention, found[number]["sentences"])
+                    scores[number][sentence] = max(scores[number][sentence], score)
+        return zip((record["sentences"] for record in found), scores, strict=True)
+
+
+def fit_screening(gold_scores: Sequence[float]) -> Screening | None:
+    """A new relation falls below the kth lowest of n scores k times in n + 1. Under 99 relations, any score passes."""
+    if not gold_scores:
+        return None
+    affordable = [0.0, *sorted(gold_scores)][int(_LOST_SHARE * (len(gold_scores) + 1))]
+    passing = min(max(affordable, _LOWEST_PASSING_SCORE), _HIGHEST_PASSING_SCORE)
+    return Screening(passing, fmean(score >= passing for score in gold_scores), len(gold_scores))
+
+
+def _sentence_of(record: Record, mention: int, sentences: list[list[int]]) -> int:
+    return max(bisect_right(sentences, record["entities"][mention]["start"], key=itemgetter(0)) - 1, 0)
