@@ -1,22 +1,31 @@
 """`hf_relx.Extractor`: a saved model, ready to predict."""
 
+import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack, get_args
+from typing import Any, Literal, SupportsIndex, TypedDict, Unpack, get_args
 
+from hf_relx.data.digest import checksum, digest, files_stamp
 from hf_relx.data.errors import InputError
+from hf_relx.data.processes import use_one_thread
 from hf_relx.data.record import Record
 from hf_relx.extraction.backend import Backend
 from hf_relx.extraction.predictor import HeadPredictor
+from hf_relx.extraction.screening import Screen, screening_head
 from hf_relx.extraction.taggers import Labeller, Tagger, TaggerSource, choose_tagger
 from hf_relx.features.featurizer import Featurizer
 from hf_relx.features.settings import ModelSettings
-from hf_relx.hub.assets import Assets
-from hf_relx.hub.files import HUB_OPTIONS, ModelSource
+from hf_relx.hub.assets import Assets, read_checksums
+from hf_relx.hub.bundling import IS_INSTALLED
+from hf_relx.hub.files import CONFIG_FILE, HUB_OPTIONS, ModelSource, weight_files
 
 Precision = Literal["no", "bf16", "fp16"]
 
-_REMEMBERED_TAGGERS = 4
+# How many taggers an extractor keeps open, and how many unpickled models a process does.
+_KEPT_OPEN = 4
+_IMPORTING_PROCESS = os.getpid()
 
 
 class ExtractionOptions(TypedDict, total=False):
@@ -30,6 +39,18 @@ class ExtractionOptions(TypedDict, total=False):
     tagger: TaggerSource | None
     # Renames the tagger's types, and drops those that it does not name.
     entity_types: Mapping[str, str] | None
+    # A faster model, which picks the sentences to read of inputs that have no mentions.
+    screen: str | Path | None
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What opens the same model in the same way in another process."""
+
+    name: str
+    options: dict[str, Any] = field(hash=False)
+    # A digest of the model, and of the screen and the tagger that the options name.
+    content: str
 
 
 class Extractor:
@@ -44,7 +65,10 @@ class Extractor:
     ) -> None:
         self.settings, self.featurizer, self.backend = settings, Featurizer(settings, assets.texts), backend
         self.options, self._tagger_folder = checked_names(options), assets.tagger_folder
+        self.reference: Reference | None = None
+        self._hub_access: dict[str, Any] = {}
         self._taggers: list[tuple[object, Tagger | None]] = []
+        self._screens: dict[tuple[str, int], Screen] = {}
 
     @classmethod
     def from_pretrained(
@@ -64,12 +88,21 @@ class Extractor:
             from hf_relx.models.glue.backend import TorchBackend
 
             backend = TorchBackend.open(source, device, mixed_precision)
-            return cls(settings, backend.model.assets, backend, **defaults)
-        if not str(device or "cpu").startswith("cpu") or mixed_precision != "no":
-            raise InputError(f"{name} is exported, so it runs on the CPU in the precision that it was exported in")
-        from hf_relx.extraction.onnx_backend import OnnxBackend
+            extractor = cls(settings, backend.model.assets, backend, **defaults)
+        elif str(device or "cpu").startswith("cpu") and mixed_precision == "no":
+            from hf_relx.extraction.onnx_backend import OnnxBackend
 
-        return cls(settings, Assets.load(source, settings), OnnxBackend.open(source, settings), **defaults)
+            extractor = cls(settings, Assets.load(source, settings), OnnxBackend.open(source, settings), **defaults)
+        else:
+            raise InputError(f"{name} is exported, so it runs on the CPU in the precision that it was exported in")
+        extractor._hub_access = {key: options.get(key) for key in ("token", "cache_dir", "local_files_only")}
+        options |= {"device": device, "mixed_precision": mixed_precision}
+        extractor.reference = _reference_to(source, options, extractor._hub_access)
+        return extractor
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """A pipeline's extractor wraps a model in memory, and so has no reference."""
+        return (_reopened, (self.reference,)) if self.reference else super().__reduce_ex__(protocol)
 
     def predict(self, inputs: object, **options: Unpack[ExtractionOptions]) -> Record | list[Record] | Iterator[Record]:
         """Find the relations in a string or a record, or in many of them.
@@ -88,11 +121,13 @@ class Extractor:
         if any(options.get(name) is not None for name in ("threshold", "min_precision")):
             chosen["threshold"] = chosen["min_precision"] = None
         chosen.update(checked_names(options))
+        screen = chosen.get("screen")
         return HeadPredictor(
             self.featurizer,
             self.backend,
             schema=chosen.get("schema"),
             tagger=self._tagger(chosen.get("tagger"), chosen.get("entity_types")),
+            screen=self._screen(str(screen), self.settings.head_index(chosen.get("schema"))) if screen else None,
             threshold=chosen.get("threshold"),
             min_precision=chosen.get("min_precision"),
         )
@@ -104,7 +139,7 @@ class Extractor:
             if known == key:
                 return tagger
         tagger = choose_tagger(source, mapping, self.settings, self._tagger_folder, self._open_hub_tagger)
-        self._taggers = [(key, tagger), *self._taggers][:_REMEMBERED_TAGGERS]
+        self._taggers = [(key, tagger), *self._taggers][:_KEPT_OPEN]
         return tagger
 
     def _open_hub_tagger(self, name: str) -> Labeller:
@@ -112,9 +147,53 @@ class Extractor:
 
         return HubLabeller(name, device=self.backend.device)
 
+    def _screen(self, name: str, head_index: int) -> Screen:
+        if (name, head_index) not in self._screens:
+            if not IS_INSTALLED:
+                raise InputError("a screen needs the package hf_relx, since a model's own code runs no other model")
+            settings = ModelSource(name, self._hub_access).settings()
+            head = screening_head(settings, self.settings, self.settings.heads[head_index])
+            device = None if settings.exported_as else self.backend.device
+            fast = Extractor.from_pretrained(name, device=device, **self._hub_access)
+            self._screens[name, head_index] = Screen(fast.predictor(schema=head.schema.name))
+        return self._screens[name, head_index]
+
 
 def checked_names(options: ExtractionOptions) -> ExtractionOptions:
     known = ExtractionOptions.__annotations__
     if unknown := options.keys() - known.keys():
         raise InputError(f"unknown option {min(unknown)!r}; there are {', '.join(known)}")
     return options
+
+
+def _reference_to(source: ModelSource, options: dict[str, Any], hub_access: dict[str, Any]) -> Reference:
+    kept = {key: value for key, value in options.items() if key not in ("token", "force_download")}
+    kept |= {key: _absolute(kept[key]) for key in ("screen", "tagger", "cache_dir") if key in kept}
+    content = [_content_of(source)]
+    if screen := kept.get("screen"):
+        content.append(_content_of(ModelSource(screen, hub_access)))
+    if isinstance(tagger := kept.get("tagger"), Path):
+        content.append(files_stamp(tagger))
+    return Reference(str(_absolute(source.name)), kept, digest(content))
+
+
+def _absolute(name: object) -> object:
+    """A worker may have another working folder. What names no local file stays as it is."""
+    return Path(name).absolute() if name and isinstance(name, str | Path) and Path(name).exists() else name
+
+
+def _content_of(source: ModelSource) -> str:
+    """The same for every copy of a model. Opening it checks the files against the checksums that it lists."""
+    weights = read_checksums(source) or list(map(checksum, weight_files(source.require(CONFIG_FILE).parent)))
+    return digest([source.read_json(CONFIG_FILE), weights])
+
+
+@lru_cache(maxsize=_KEPT_OPEN)
+def _reopened(reference: Reference) -> Extractor:
+    if os.getpid() != _IMPORTING_PROCESS:
+        # A forked worker would wait for ever on the threads of its parent's torch.
+        use_one_thread()
+    extractor = Extractor.from_pretrained(reference.name, **reference.options)
+    if extractor.reference != reference:
+        raise InputError(f"{reference.name}, its screen or its tagger has changed since it was opened; open it again")
+    return extractor

@@ -20,7 +20,7 @@ class RelationExtractionPipeline(Shareable, Pipeline):
     """Takes a string or a record, or many of them, and returns records with mentions and scored relations.
 
     A list, a `Dataset` or a `DataFrame` gives a list; a generator or a `KeyDataset` is streamed. The options of
-    `Extractor` go here or on each call: `schema`, `threshold`, `min_precision`, `tagger` and `entity_types`.
+    `Extractor.predict` go here or on each call.
 
     >>> extract = pipeline("relation-extraction", model="runs/mine")
     >>> extract("Ida Voss runs Pike & Reed.")["relations"]

@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from hf_relx.bulk.inputs import open_for_head, refuse_as_output, report_min_precision
-from hf_relx.bulk.workers import ModelChoice, Workers
+from hf_relx.bulk.inputs import count_unread, open_for_head, report_costs, report_unread
+from hf_relx.bulk.workers import Workers
 from hf_relx.corpora.corpus import Corpus
+from hf_relx.corpora.files.paths import refuse_overwriting_input
 from hf_relx.corpora.findings import Report
 from hf_relx.corpora.splitting.holding_out import find_held_out
 from hf_relx.data.errors import InputError
@@ -57,14 +58,14 @@ def evaluate(
         reading["negative_labels"] = negative_labels
     if skip_invalid:
         reading["skip_invalid"] = True
-    workers = Workers(ModelChoice(str(model), options, mixed_precision, device), num_workers)
+    workers = Workers(model, num_workers, device=device, mixed_precision=mixed_precision, **options)
     predictor = workers.predictor
     opened = open_for_head(str(corpus), reading, predictor.head)
     if report:
         if Path(report).is_dir():
             raise InputError(f"{report} is a folder; --report takes the file to write")
-        refuse_as_output(Path(report), opened, workers.choice)
-    report_min_precision(predictor)
+        refuse_overwriting_input(Path(report), [*opened.paths, *workers.files])
+    report_costs(predictor)
 
     only_raw_text = replace_mentions or bool(options.get("tagger"))
     matchings, end_to_end = {}, {}
@@ -119,7 +120,10 @@ def _match(
     # The report shows lower thresholds too. Unlike a threshold, a margin cannot be applied afterwards.
     if is_lenient := for_report and rule.margin is None and rule.threshold > THRESHOLDS[0]:
         workers = workers.with_threshold(THRESHOLDS[0])
-    predicted = [record for chunk in workers.predict(in_chunks(inputs)) for record in chunk]
+    predicted = [record for chunk in workers.predict_and_convert(in_chunks(inputs), list) for record in chunk]
+    if predictor.screen and raw_text:
+        report_unread(count_unread(predicted))
+        protocol.append("only the sentences that a screen passed are read")
     if predictor.threshold is not None or predictor.min_precision is not None:
         protocol.append(f"scores from {rule.threshold:.3f}")
     matched = partial(

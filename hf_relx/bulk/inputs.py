@@ -1,16 +1,14 @@
-"""Open a corpus for a model, and keep an output from replacing either."""
+"""Open a corpus for a model, and say what the options of a run cost."""
 
 import logging
-from collections.abc import Mapping
-from pathlib import Path
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
-from hf_relx.bulk.workers import ModelChoice
 from hf_relx.corpora.corpus import Corpus, open_corpus, parse_spec
-from hf_relx.corpora.files.paths import refuse_overwriting_input
 from hf_relx.data.errors import InputError
+from hf_relx.data.record import Record
 from hf_relx.data.schema import HeadSettings
 from hf_relx.extraction.predictor import HeadPredictor
-from hf_relx.hub.files import model_files
 
 logger = logging.getLogger(__name__)
 
@@ -26,22 +24,31 @@ def open_for_head(spec: str, options: Mapping[str, object], head: HeadSettings) 
     return corpus
 
 
-def local_files(choice: ModelChoice) -> list[Path]:
-    """Those of the model and of the tagger."""
-    files, tagger = model_files(Path(choice.name)), choice.options.get("tagger")
-    if isinstance(tagger, str | Path) and Path(tagger).exists():
-        files.append(Path(tagger))
-    return files
+def report_costs(predictor: HeadPredictor) -> None:
+    """Say what a screen and a least precision cost in recall."""
+    if predictor.screen and (screening := predictor.screen.screening):
+        logger.info(
+            f"Screening at a score of {screening.passing_score:.2g}. On the screen's validation data that lost "
+            f"{1 - screening.recall:.1%} of {screening.relations:,} relations"
+        )
+    if predictor.min_precision is not None:
+        _report_min_precision(predictor, predictor.min_precision)
 
 
-def refuse_as_output(path: Path, corpus: Corpus, choice: ModelChoice) -> None:
-    refuse_overwriting_input(path, [*corpus.paths, *local_files(choice)])
+def report_unread(counts: Counter[str]) -> None:
+    unread, sentences = counts["unread"], counts["sentences"]
+    logger.info(f"The screen skipped {unread:,} of {sentences:,} sentences; records that have mentions are read whole")
 
 
-def report_min_precision(predictor: HeadPredictor) -> None:
-    """Say what a least precision costs in recall, and refuse one that neither kind of input can have."""
-    if (wanted := predictor.min_precision) is None:
-        return
+def count_unread(predictions: Sequence[Record]) -> Counter[str]:
+    return Counter(
+        unread=sum(len(record.get("unread_sentences", ())) for record in predictions),
+        sentences=sum(len(record["sentences"]) for record in predictions),
+    )
+
+
+def _report_min_precision(predictor: HeadPredictor, wanted: float) -> None:
+    """One that neither kind of input can have is refused."""
     calibrations = {"with given mentions": predictor.head.calibration}
     if predictor.tagger and not predictor.tagger.is_saved_with_model:
         logger.warning("min_precision was measured without this tagger, whose mistakes come on top")

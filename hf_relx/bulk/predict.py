@@ -2,16 +2,16 @@
 
 import logging
 import sys
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from hf_relx.bulk.inputs import local_files, open_for_head, refuse_as_output, report_min_precision
+from hf_relx.bulk.inputs import count_unread, open_for_head, report_costs, report_unread
 from hf_relx.bulk.output import (
     STANDARD_OUTPUT,
     OutputFormat,
@@ -22,8 +22,9 @@ from hf_relx.bulk.output import (
     refuse_replacing,
 )
 from hf_relx.bulk.workers import Chunk, Workers
+from hf_relx.corpora.files.paths import refuse_overwriting_input
 from hf_relx.data.atomic import is_stream
-from hf_relx.data.digest import digest, files_stamp
+from hf_relx.data.digest import digest
 from hf_relx.data.errors import InputError
 from hf_relx.data.labels import label_key
 from hf_relx.data.normalize import describe_fields
@@ -33,6 +34,8 @@ from hf_relx.extraction.backend import in_chunks
 from hf_relx.graphs.triple_files import TripleTable, pair_rows
 
 logger = logging.getLogger(__name__)
+
+_Encoded = tuple[bytes, Counter[str]]
 
 
 def predict_corpus(
@@ -50,10 +53,10 @@ def predict_corpus(
     predictor = workers.predictor
     corpus = open_for_head(spec, reader_options or {}, predictor.head)
     if output:
-        refuse_as_output(output, corpus, workers.choice)
+        refuse_overwriting_input(output, [*corpus.paths, *workers.files])
         if not overwrite:
             refuse_replacing(output)
-    report_min_precision(predictor)
+    report_costs(predictor)
     splits = corpus.default_splits(split)
 
     def read() -> Iterator[Record]:
@@ -67,19 +70,23 @@ def predict_corpus(
     kept = _fields_named(keep_columns, chain(first, () if any(map(is_stream, corpus.paths)) else read()))
     table = TripleTable(any("page_starts" in record for record in first), kept)
     output_format = format_for(output, predictor.head.schema, table)
+    encode = partial(_encoded, output_format)
     if not is_main_process():
         unfinished = islice(chunks, workers.from_main_process(0), None)
-        deque(workers.predict_and_convert(unfinished, output_format.encode), maxlen=0)
+        deque(workers.predict_and_convert(unfinished, encode), maxlen=0)
         return
 
-    # A retrained model or tagger must not continue the old one's file.
-    model = [asdict(workers.choice), predictor.settings.to_dict(), *map(files_stamp, local_files(workers.choice))]
-    with open_output(output or Path(STANDARD_OUTPUT), output_format, digest(model), overwrite=overwrite) as writer:
+    # Another model, screen or tagger must not continue this one's file, though another device may.
+    reference = workers.extractor.reference
+    model = digest([reference.content, reference.options | {"device": None}] if reference else [])
+    with open_output(output or Path(STANDARD_OUTPUT), output_format, model, overwrite=overwrite) as writer:
         finished, chunks = writer.skip_finished(chunks)
         workers.from_main_process(finished)
         if finished:
             logger.info("Resuming after the %d chunks that an earlier run finished", finished)
-        _write(workers, chunks, output_format, writer)
+        counts = _write(workers, chunks, encode, writer)
+    if predictor.screen:
+        report_unread(counts)
     if isinstance(writer, ResumableOutput):
         logger.info("Wrote %s", output)
 
@@ -111,9 +118,17 @@ def _fields_named(names: Sequence[str], records: Iterable[Record]) -> dict[str, 
     return {name: fields.get(name, name) for name in names}
 
 
+def _encoded(output_format: OutputFormat, predictions: Chunk) -> _Encoded:
+    return output_format.encode(predictions), count_unread(predictions)
+
+
 def _write(
-    workers: Workers, chunks: Iterator[Chunk], output_format: OutputFormat, writer: StreamOutput | ResumableOutput
-) -> None:
+    workers: Workers,
+    chunks: Iterator[Chunk],
+    encode: Callable[[Chunk], _Encoded],
+    writer: StreamOutput | ResumableOutput,
+) -> Counter[str]:
+    total = Counter[str]()
     under_way: deque[tuple[str, int]] = deque()
 
     def noting_keys() -> Iterator[Chunk]:
@@ -124,7 +139,9 @@ def _write(
     # On a terminal that shows the output too, the bar would break into its lines.
     shares_terminal = isinstance(writer, StreamOutput) and sys.stdout.isatty()
     with tqdm(desc="Predicting", unit=" records", delay=2, disable=shares_terminal or None) as progress:
-        for content in workers.predict_and_convert(noting_keys(), output_format.encode):
+        for content, counts in workers.predict_and_convert(noting_keys(), encode):
             key, records = under_way.popleft()
             writer.append(key, content)
             progress.update(records)
+            total += counts
+    return total

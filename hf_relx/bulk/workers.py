@@ -10,16 +10,16 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from copy import copy
-from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from hf_relx.data.errors import InputError
 from hf_relx.data.processes import launched_processes, use_one_thread
 from hf_relx.data.record import Record
 from hf_relx.extraction.predictor import HeadPredictor
-from hf_relx.extractor import ExtractionOptions, Extractor, Precision
-from hf_relx.hub.files import ModelSource
+from hf_relx.extractor import ExtractionOptions, Extractor
+from hf_relx.hub.files import ModelSource, model_files
 
 Chunk = list[Record]
 Result = TypeVar("Result")
@@ -28,26 +28,12 @@ Result = TypeVar("Result")
 _predictor: HeadPredictor | None = None
 
 
-@dataclass(frozen=True)
-class ModelChoice:
-    """All that a process needs to open the same model in the same way."""
-
-    name: str
-    options: ExtractionOptions = field(default_factory=ExtractionOptions)
-    mixed_precision: Precision = "no"
-    device: str | None = None
-
-    def open(self, device: str | None) -> Extractor:
-        return Extractor.from_pretrained(self.name, device=device, mixed_precision=self.mixed_precision, **self.options)
-
-
 class Workers:
-    def __init__(self, choice: ModelChoice, count: int = 1) -> None:
-        """`count` is the most processes to start on a CPU. With one, all work is done in the caller's."""
+    def __init__(self, model: str | Path, count: int = 1, *, device: str | None = None, **options: Any) -> None:
+        """`count` is the most processes to start on a CPU. `options` are those of `Extractor.from_pretrained`."""
         if count < 1:
             raise InputError(f"num_workers must be at least 1, not {count}")
-        self.choice, self._launch, device = choice, None, choice.device
-        settings = ModelSource(choice.name, choice.options).settings()
+        self._launch, settings = None, ModelSource(model, options).settings()
         if launched_processes() > 1:
             from hf_relx.models.glue.launch import join_processes
 
@@ -55,23 +41,25 @@ class Workers:
             device = device or ("cpu" if settings.exported_as else str(self._launch.device))
         elif count > 1 and not any(member.gains_from_a_gpu for member in settings.members):
             device = device or "cpu"
-        self.predictor = choice.open(device).predictor()
+        self.extractor = Extractor.from_pretrained(model, device=device, **options)
+        self.predictor, self._overrides = self.extractor.predictor(), ExtractionOptions()
         self.count = count if self.predictor.backend.device == "cpu" else 1
+        # What no output may replace.
+        self.files = [path for name in (model, options.get("screen")) if name for path in model_files(Path(name))]
+        if isinstance(tagger := options.get("tagger"), str | Path) and Path(tagger).exists():
+            self.files.append(Path(tagger))
 
     def with_threshold(self, threshold: float) -> "Workers":
         """Workers that share this model."""
         other = copy(self)
-        options: ExtractionOptions = {**self.choice.options, "threshold": threshold, "min_precision": None}
-        other.choice, other.predictor = replace(self.choice, options=options), copy(self.predictor)
-        other.predictor.threshold, other.predictor.min_precision = threshold, None
+        other.predictor, other._overrides = self.extractor.predictor(threshold=threshold), {"threshold": threshold}
         return other
 
-    def predict(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-        """Only a few chunks are read ahead, so memory stays flat. Under a launch, every process must call this."""
-        return self.predict_and_convert(chunks, list)
-
     def predict_and_convert(self, chunks: Iterable[Chunk], convert: Callable[[Chunk], Result]) -> Iterator[Result]:
-        """As `predict`, but the process that predicted a chunk also converts it. `convert` must be picklable."""
+        """The process that predicted a chunk also converts it, so `convert` must be picklable.
+
+        Only a few chunks are read ahead, so memory stays flat. Under a launch, every process must call this.
+        """
         chunks = iter(chunks)
         if self._launch:
             return self._across_processes(chunks, convert, self._launch.process_index)
@@ -107,10 +95,9 @@ class Workers:
     def _across_cores(
         self, chunks: Iterator[Chunk], convert: Callable[[Chunk], Result], count: int
     ) -> Iterator[Result]:
-        # A forked worker shares the loaded model; elsewhere forking is unsafe and each loads its own.
-        forks = sys.platform == "linux"
-        context = multiprocessing.get_context("fork" if forks else "spawn")
-        pool = ProcessPoolExecutor(count, context, _start_worker, (self.predictor if forks else self.choice,))
+        # A forked worker shares the loaded model; elsewhere forking is unsafe and each opens its own.
+        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        pool = ProcessPoolExecutor(count, context, _start_worker, (self.extractor, self._overrides))
         pending: deque[Future[Result]] = deque()
         try:
             for chunk in chunks:
@@ -128,12 +115,12 @@ class Workers:
             pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(model: HeadPredictor | ModelChoice) -> None:
+def _start_worker(extractor: Extractor, options: ExtractionOptions) -> None:
     global _predictor
     # Ctrl-C reaches every process of the terminal, and the parent alone should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     use_one_thread()
-    _predictor = model.open("cpu").predictor() if isinstance(model, ModelChoice) else model
+    _predictor = extractor.predictor(**options)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -2,9 +2,15 @@
 
 import argparse
 from collections.abc import Iterable
+from typing import Any
 
 from hf_relx.corpora.corpus import FORMATS
 from hf_relx.data.errors import InputError
+
+
+def values_of(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """For the arguments that a function takes under the same names."""
+    return {name: getattr(arguments, name) for name in names}
 
 
 def parse_assignments(flag: str, items: Iterable[str]) -> dict[str, str]:

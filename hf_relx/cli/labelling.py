@@ -3,7 +3,7 @@
 import argparse
 
 import hf_relx
-from hf_relx.cli.arguments import add_corpus, add_list_argument, parse_reader_options, reader_options
+from hf_relx.cli.arguments import add_corpus, add_list_argument, parse_reader_options, reader_options, values_of
 from hf_relx.data.processes import use_one_thread
 from hf_relx.labelling.passages import PASSAGE_CHARACTERS
 
@@ -56,7 +56,7 @@ def run_label(arguments: argparse.Namespace) -> None:
         arguments.corpus,
         reader_options=reader_options(arguments),
         request_options=parse_reader_options(arguments.request_options, "request_options"),
-        **{name: getattr(arguments, name) for name in (*names, "concurrency", "timeout")},
+        **values_of(arguments, *names, "concurrency", "timeout"),
     )
 
 
@@ -74,15 +74,10 @@ def add_select_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run_select(arguments: argparse.Namespace) -> None:
-    from hf_relx.cli.models import extraction_options
+    from hf_relx.cli.models import corpus_run_options, model_options
 
     use_one_thread()
-    names = ("count", "output", "leave_out", "split", "passage_size", "overwrite", "device", "mixed_precision")
+    own = values_of(arguments, "count", "output", "leave_out", "passage_size", "overwrite", "num_workers")
     hf_relx.select(
-        arguments.model,
-        arguments.corpus,
-        reader_options=reader_options(arguments),
-        replace_mentions=arguments.tagger is not None,
-        **{name: getattr(arguments, name) for name in (*names, "num_workers")},
-        **extraction_options(arguments),
+        arguments.model, arguments.corpus, **own, **model_options(arguments), **corpus_run_options(arguments)
     )

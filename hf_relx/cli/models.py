@@ -11,14 +11,17 @@ import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from hf_relx.bulk.predict import predict_corpus
-from hf_relx.bulk.workers import ModelChoice, Workers
-from hf_relx.cli.arguments import add_corpus, add_list_argument, parse_assignments, reader_options
+from hf_relx.bulk.workers import Workers
+from hf_relx.cli.arguments import add_corpus, add_list_argument, parse_assignments, reader_options, values_of
 from hf_relx.data.errors import InputError
 from hf_relx.data.processes import is_main_process, usable_cores, use_one_thread
-from hf_relx.extractor import ExtractionOptions, Extractor
+from hf_relx.extractor import Extractor
 from hf_relx.serving.server import Limits
+
+logger = logging.getLogger(__name__)
 
 _MOST_WORKERS = 8
 
@@ -38,9 +41,8 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         const="",
         help="replace the mentions with those of this Hub model or spaCy pipeline; alone, with the model's own",
     )
-    parser.add_argument(
-        "--entity_types", nargs="+", action="extend", metavar="THEIRS=OURS", help="map the tagger's types; drop others"
-    )
+    add_list_argument(parser, "--entity_types", "THEIRS=OURS", "map the tagger's types; drop others")
+    parser.add_argument("--screen", metavar="MODEL", help="a faster model, which picks the sentences that are read")
     parser.add_argument(
         "--device", help="such as cpu, cuda:1 or mps (default: a GPU, unless the family is faster on several cores)"
     )
@@ -64,14 +66,17 @@ def add_corpus_run_arguments(parser: argparse.ArgumentParser, default_split: str
     )
 
 
-def extraction_options(arguments: argparse.Namespace) -> ExtractionOptions:
-    return ExtractionOptions(
-        schema=arguments.schema,
-        threshold=arguments.threshold,
-        min_precision=arguments.min_precision,
-        tagger=arguments.tagger or None,
-        entity_types=parse_assignments("entity_types", arguments.entity_types or ()) or None,
-    )
+def model_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """As `Extractor.from_pretrained` takes them."""
+    return values_of(arguments, "schema", "threshold", "min_precision", "screen", "device", "mixed_precision") | {
+        "tagger": arguments.tagger or None,
+        "entity_types": parse_assignments("entity_types", arguments.entity_types) or None,
+    }
+
+
+def corpus_run_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    replace_mentions = arguments.tagger is not None
+    return {"split": arguments.split, "reader_options": reader_options(arguments), "replace_mentions": replace_mentions}
 
 
 def add_predict_arguments(parser: argparse.ArgumentParser) -> None:
@@ -90,20 +95,11 @@ def add_predict_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_predict(arguments: argparse.Namespace) -> None:
     use_one_thread()
-    choice = ModelChoice(arguments.model, extraction_options(arguments), arguments.mixed_precision, arguments.device)
-    workers = Workers(choice, arguments.num_workers)
+    workers = Workers(arguments.model, arguments.num_workers, **model_options(arguments))
     # Each full collection would walk the libraries' million objects, and dirty a forked worker's shared pages.
     gc.freeze()
-    predict_corpus(
-        workers,
-        arguments.corpus,
-        arguments.output,
-        split=arguments.split,
-        reader_options=reader_options(arguments),
-        replace_mentions=arguments.tagger is not None,
-        keep_columns=arguments.keep_columns,
-        overwrite=arguments.overwrite,
-    )
+    options = corpus_run_options(arguments) | values_of(arguments, "output", "keep_columns", "overwrite")
+    predict_corpus(workers, arguments.corpus, **options)
 
 
 def add_evaluate_arguments(parser: argparse.ArgumentParser) -> None:
@@ -118,27 +114,14 @@ def run_evaluate(arguments: argparse.Namespace) -> None:
     from hf_relx.cli.printing import print_scores
 
     use_one_thread()
-    scores = evaluate(
-        arguments.model,
-        arguments.corpus,
-        split=arguments.split,
-        reader_options=reader_options(arguments),
-        replace_mentions=arguments.tagger is not None,
-        report=arguments.report,
-        device=arguments.device,
-        mixed_precision=arguments.mixed_precision,
-        num_workers=arguments.num_workers,
-        **extraction_options(arguments),
-    )
+    options = model_options(arguments) | corpus_run_options(arguments) | values_of(arguments, "report", "num_workers")
+    scores = evaluate(arguments.model, arguments.corpus, **options)
     if not is_main_process():
         return
     if arguments.json:
         print(json.dumps(scores))
     else:
         print_scores(scores)
-
-
-logger = logging.getLogger(__name__)
 
 
 def add_serve_arguments(parser: argparse.ArgumentParser) -> None:
@@ -166,12 +149,7 @@ def run_serve(arguments: argparse.Namespace) -> None:
     token, limits = token_from_environment(), Limits(arguments.max_body_bytes, arguments.max_requests)
     # A model takes seconds to load, so a port that is taken is refused first.
     with listen(arguments.host, arguments.port, has_token=token is not None) as listener:
-        extractor = Extractor.from_pretrained(
-            arguments.model,
-            device=arguments.device,
-            mixed_precision=arguments.mixed_precision,
-            **extraction_options(arguments),
-        )
+        extractor = Extractor.from_pretrained(arguments.model, **model_options(arguments))
         warm_up(extractor)
         replace_mentions = arguments.tagger is not None
         application = create_application(extractor, token=token, limits=limits, replace_mentions=replace_mentions)

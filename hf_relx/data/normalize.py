@@ -250,6 +250,10 @@ def _content_faults(record: _Unchecked) -> Iterator[str]:
     starts = record.get("page_starts", [])
     if not isinstance(starts, _LIST) or not all(map(is_integer_pair, starts)):
         yield f"'page_starts' must be a list of [offset, page], not {reprlib.repr(starts)}"
+    if "unread_sentences" in record:
+        unread, count = record["unread_sentences"], len(record.get("sentences", ()))
+        if not isinstance(unread, _LIST) or not all(type(index) is int and 0 <= index < count for index in unread):
+            yield f"'unread_sentences' must be a list of indexes into the {count} sentences, not {reprlib.repr(unread)}"
     for name in ("sentences", "tokens"):
         previous_end = 0
         for index, span in enumerate(record.get(name, ())):

@@ -68,6 +68,8 @@ class Record(TypedDict):
     # The pairs that were judged. Without it, every mention and every relation of the text is marked.
     pairs: NotRequired[list[list[int]]]
     sentences: NotRequired[list[list[int]]]
+    # Indexes of the sentences that a screen kept a model from reading. Nothing is known of their labels.
+    unread_sentences: NotRequired[list[int]]
     tokens: NotRequired[list[list[int]]]
     document: NotRequired[str | int]
     # [offset, page] wherever the text turns to another page. Empty for a document without pages among ones with them.
@@ -100,6 +102,7 @@ def without_mentions(record: Record) -> Record:
     bare["relations"] = []
     bare.pop("entities", None)
     bare.pop("pairs", None)
+    bare.pop("unread_sentences", None)
     for name in FACT_FIELDS:
         bare.pop(name, None)
     return bare

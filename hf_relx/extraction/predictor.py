@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
 from hf_relx.data.errors import InputError
 from hf_relx.data.normalize import is_one_input, normalize_records
 from hf_relx.data.record import Record, without_mentions
-from hf_relx.data.schema import Calibration
+from hf_relx.data.schema import Calibration, Screening
 from hf_relx.extraction.backend import Backend, in_chunks
 from hf_relx.extraction.decision import Proposals, accept, direction_of_decision, propose, with_relations
 from hf_relx.extraction.mentions import MentionFinder
@@ -22,6 +23,12 @@ from hf_relx.text.layout import sentences_of
 from hf_relx.text.reading import Reading
 
 
+class SentenceScreen(Protocol):
+    screening: Screening | None
+
+    def mark_unread(self, records: Sequence[Record], reach: int) -> None: ...
+
+
 class HeadPredictor:
     """One head of a model, with a way to find mentions and a rule for which relations to keep."""
 
@@ -32,6 +39,7 @@ class HeadPredictor:
         *,
         schema: str | None = None,
         tagger: Tagger | None = None,
+        screen: SentenceScreen | None = None,
         threshold: float | None = None,
         min_precision: float | None = None,
     ) -> None:
@@ -44,7 +52,7 @@ class HeadPredictor:
         self.featurizer, self.backend, self.settings = featurizer, backend, featurizer.settings
         self.index = self.settings.head_index(schema)
         self.head = self.settings.heads[self.index]
-        self.tagger, self.threshold, self.min_precision = tagger, threshold, min_precision
+        self.tagger, self.screen, self.threshold, self.min_precision = tagger, screen, threshold, min_precision
         self.finder = MentionFinder(featurizer, backend, self.index) if self.head.schema.mentions else None
         self._score = PairScorer(featurizer, backend, self.index)
 
@@ -69,6 +77,10 @@ class HeadPredictor:
                 continue
             calibration = self.calibration(raw_text=raw_text)
             completed = [records[index].copy() for index in chosen]
+            for record in completed if raw_text else ():
+                record.pop("unread_sentences", None)
+            if self.screen and raw_text:
+                self.screen.mark_unread(completed, self.head.max_sentence_gap)
             accepted = Proposals.joined(accept(some, calibration) for some in self.proposals(completed, calibration))
             for index, prediction in zip(chosen, with_relations(completed, accepted, self.head.schema), strict=True):
                 predictions[index] = with_facts(prediction, self.settings.language)

@@ -32,6 +32,9 @@ def passages_of(records: Iterable[Record], size: int = PASSAGE_CHARACTERS, langu
     for record in records:
         if not record["text"].strip():
             continue
+        if record.get("unread_sentences"):
+            # Its labels cover only a part of it.
+            record = without_mentions(record)
         spans = list(_packed(record, size, language)) if len(record["text"]) > size else []
         yield from _excerpts(record, spans) if len(spans) > 1 else [record]
 

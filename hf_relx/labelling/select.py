@@ -12,8 +12,8 @@ from typing import Unpack
 
 from tqdm import tqdm
 
-from hf_relx.bulk.inputs import local_files, open_for_head
-from hf_relx.bulk.workers import ModelChoice, Workers
+from hf_relx.bulk.inputs import open_for_head
+from hf_relx.bulk.workers import Workers
 from hf_relx.corpora.conversion import write_records
 from hf_relx.corpora.corpus import Corpus, open_corpus
 from hf_relx.corpora.splitting.leaks import text_key, unlabelled_apart_from
@@ -58,7 +58,7 @@ def select(
     """
     if count < 1:
         raise InputError(f"count must be at least 1, not {count}")
-    workers = Workers(ModelChoice(str(model), options, mixed_precision, device), num_workers)
+    workers = Workers(model, num_workers, device=device, mixed_precision=mixed_precision, **options)
     schema = workers.predictor.head.schema
     pool = open_for_head(str(corpus), reader_options or {}, workers.predictor.head)
     others = [open_corpus(str(spec)) for spec in ([leave_out] if isinstance(leave_out, str | Path) else leave_out)]
@@ -76,7 +76,8 @@ def select(
             raise InputError(f"{pool.name} holds no text that is not already labelled or held out")
         if len(best) < count:
             logger.warning(f"{pool.name} has only {len(best):,} passages that are distinct and not left out")
-        for suggestion in chain.from_iterable(map(workers.predictor, in_chunks(best))):
+        # A person is shown every sentence, so none is screened out.
+        for suggestion in chain.from_iterable(map(workers.extractor.predictor(screen=None), in_chunks(best))):
             # A person corrects mentions and relations, and facts beside them would go stale.
             for name in FACT_FIELDS:
                 suggestion.pop(name, None)
@@ -92,7 +93,7 @@ def select(
         relation_types=schema.types,
         symmetric=schema.symmetric,
         overwrite=overwrite,
-        inputs=[*(path for read in (pool, *others) for path in read.paths), *local_files(workers.choice)],
+        inputs=[*(path for read in (pool, *others) for path in read.paths), *workers.files],
     )
     logger.info(f"Wrote {written.records:,} passages with {written.relations:,} suggested relations to {written.path}")
     return selected

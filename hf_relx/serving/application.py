@@ -14,7 +14,7 @@ from fastapi.security import HTTPBearer
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from hf_relx.bulk.inputs import report_min_precision
+from hf_relx.bulk.inputs import report_costs
 from hf_relx.data.errors import InputError
 from hf_relx.data.normalize import normalize_records
 from hf_relx.data.record import Entity, Record, without_mentions
@@ -105,7 +105,7 @@ def warm_up(extractor: Extractor) -> None:
     chosen = extractor.options.get("schema")
     for name in [chosen] if chosen else [head.schema.name for head in extractor.settings.heads]:
         predictor = extractor.predictor(schema=name)
-        report_min_precision(predictor)
+        report_costs(predictor)
         record: dict[str, object] = {"text": "Ida met Omar."}
         if not predictor.reads_raw_text:
             kind = next(iter(extractor.settings.entity_types_of(predictor.head)), "")
@@ -155,7 +155,7 @@ def _describe(extractor: Extractor) -> ModelDescription:
             relation_types=head.schema.types,
             symmetric=head.schema.symmetric,
             entity_types=extractor.settings.mention_types_of(head),
-            reads_raw_text=extractor.predictor(schema=head.schema.name).reads_raw_text,
+            reads_raw_text=extractor.predictor(schema=head.schema.name, screen=None).reads_raw_text,
             needs_pairs=head.provenance.needs_pairs,
         )
         for head in extractor.settings.heads

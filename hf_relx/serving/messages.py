@@ -57,6 +57,7 @@ class Prediction(BaseModel, extra="allow"):
     relations: list[RelationMessage]
     facts: list[FactMessage]
     model_labelled: bool
+    unread_sentences: list[int] = Field(default=[], description="Indexes of the sentences that a screen skipped.")
 
 
 class ExtractRequest(BaseModel):

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
@@ -133,7 +133,7 @@ class Layout:
             if _is_in_capitals(text[self._word_starts[first] : self._word_ends[after - 1]]):
                 self.words[first:after] = map(str.lower, self.words[first:after])
         self.windows = Windows(self.words, budget)
-        self.blocks = self._find_blocks()
+        self.blocks = [block for run in self._runs_to_read() for block in self._blocks_in(*run)]
 
     def words_under(self, span: Sequence[int]) -> Range:
         """The words that a span of characters overlaps."""
@@ -168,17 +168,25 @@ class Layout:
             else:
                 yield from starmap(Block, self.windows.sliding(block.own, block.words))
 
-    def _find_blocks(self) -> list[Block]:
-        blocks = []
-        count, first = len(self.edges) - 1, 0
-        while first < count:
-            earliest, after = max(first - self.gap, 0), first + 1
+    def _runs_to_read(self) -> Iterable[tuple[int, int]]:
+        """The ranges between the sentences that a screen skipped, unless somebody has since marked a mention there."""
+        unread: set[int] = set()
+        for index in self.record.get("unread_sentences", ()):
+            unread.update(self.sentences_under(self.words_under(self.sentences[index])))
+        for entity in self.record.get("entities", ()) if unread else ():
+            unread.difference_update(self.sentences_under(self.words_under(span_of(entity))))
+        return ((before + 1, after) for before, after in pairwise([-1, *sorted(unread), len(self.edges) - 1]))
+
+    def _blocks_in(self, first: int, end: int) -> list[Block]:
+        blocks, lowest = [], first
+        while first < end:
+            earliest, after = max(first - self.gap, lowest), first + 1
             if self.gap == ANY_GAP:
                 # Blocks overlap by half, so that the cost stays linear.
                 half_before = self.windows.spent[self.edges[first]] - self.windows.size // 2
                 earliest = bisect_left(self.edges, half_before, earliest, first, key=self.windows.spent.__getitem__)
             start = self.edges[earliest]
-            while self.gap and after < count and self.windows.fits(start, self.edges[after + 1]):
+            while self.gap and after < end and self.windows.fits(start, self.edges[after + 1]):
                 after += 1
             blocks.append(Block((start, self.edges[after]), (self.edges[first], self.edges[after])))
             first = after

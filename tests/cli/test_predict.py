@@ -15,7 +15,7 @@ from transformers import pipeline
 
 import hf_relx
 from hf_relx.bulk.output import ResumableOutput
-from hf_relx.bulk.workers import ModelChoice, Workers
+from hf_relx.bulk.workers import Workers
 from tests import toy
 from tests.corpora import printed
 from tests.processes import HF_RELX, ROOT, finish, launch_two, start
@@ -376,7 +376,7 @@ def test_a_light_family_prefers_several_cores_to_a_gpu_and_a_device_can_be_named
     monkeypatch.setattr("hf_relx.models.glue.backend.default_device", lambda: "meta")
 
     def placed(name, workers, device=None):
-        chosen = Workers(ModelChoice(str(trained(name)), device=device), workers)
+        chosen = Workers(trained(name), workers, device=device)
         return chosen.predictor.backend.device, chosen.count
 
     assert placed("cnn", 4) == placed("transformer", 4, "cpu") == ("cpu", 4)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from hf_relx.corpora.kit.offsets import Quote, Ruler
 from hf_relx.corpora.kit.round_trip import labels_digest
+from hf_relx.data.errors import InputError
 from hf_relx.data.record import Entity, Record, Relation, distinct_relations, span_of
 
 # The tools take no mention without a type.
@@ -62,6 +63,11 @@ def tasks_of(records: Sequence[Record], types: Types) -> Iterator[Task]:
     are_scored = any(map(_has_scores, unmarked))
     are_unrelated = not any(record["relations"] for record in unmarked)
     for record in records:
+        if record.get("unread_sentences"):
+            raise InputError(
+                f"record {record['id']!r} has sentences that a screen skipped, which a person would take to have no "
+                "relations. Predict without --screen, or use select"
+            )
         # A prediction that found nothing has no score. The records beside it tell it, or else its `sentences`.
         found_nothing = not record["relations"] and (are_scored or (are_unrelated and "sentences" in record))
         is_suggested = found_nothing or record.get("model_labelled") or _has_scores(record)

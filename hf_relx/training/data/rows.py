@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 _BATCH = 200
 # With less text than this for each, more processes take longer to start than they save.
 _CHARACTERS_PER_WORKER = 200_000
-_READ_FIELDS = ("id", "text", "entities", "relations", "facts", "pairs", "sentences", "tokens")
+_READ_FIELDS = ("id", "text", "entities", "relations", "facts", "pairs", "sentences", "unread_sentences", "tokens")
 
 
 class _MappedRows(Sequence[Row]):
