@@ -14,17 +14,17 @@ from typing import Any
 
 from hf_relx.corpora.files.json_items import Item
 from hf_relx.corpora.findings import Fault, Report
-from hf_relx.corpora.kit.offsets import composed, is_whole_word
+from hf_relx.corpora.kit.offsets import Quote, Ruler, composed
 from hf_relx.corpora.kit.source import FileReader
-from hf_relx.data.record import MAX_CHARACTERS
+from hf_relx.data.record import MAX_CHARACTERS, span_of
 
-# What offsets may count, each with a form of the text that has one character for each.
-_UNITS: dict[str, Callable[[str], str]] = {
-    "UTF-16 units, as JavaScript's do": lambda text: "".join(c * (1 + (c > "\uffff")) for c in text),
-    "UTF-8 bytes": lambda text: "".join(c * len(c.encode()) for c in text),
-    "the text with its accents composed (NFC)": composed,
-    "the text with its accents apart (NFD)": lambda text: "".join(unicodedata.normalize("NFD", c) for c in text),
-    "a CRLF line end as one character": lambda text: text.replace("\r\n", "\n"),
+# What else offsets may count.
+_UNITS: dict[str, Callable[[str], Ruler]] = {
+    "UTF-16 units, as JavaScript's do": lambda text: Ruler(text, "utf-16"),
+    "UTF-8 bytes": lambda text: Ruler(text, "utf-8"),
+    "the text with its accents composed (NFC)": lambda text: Ruler(composed(text)),
+    "the text with its accents apart (NFD)": lambda text: Ruler("".join(unicodedata.normalize("NFD", c) for c in text)),
+    "a CRLF line end as one character": lambda text: Ruler(text.replace("\r\n", "\n")),
 }
 _IDS = "ids"
 # A record that raises one of these is faulty in a way that its own check will name.
@@ -62,11 +62,11 @@ def _votes(record: Any, units: list[str] | None = None) -> dict[str, int]:
     with suppress(*_MALFORMED):
         text, entities = record["text"], record["entities"]
         # Quoted mentions are checked by their quotes.
-        spans = [(entity["start"], entity["end"]) for entity in entities if entity.get("text") is None]
+        spans = [Quote(*span_of(entity)) for entity in entities if entity.get("text") is None]
         if spans and len(text) <= MAX_CHARACTERS and (not text.isascii() or "\r" in text):
-            ours = _are_words(text, spans)
+            ours = Ruler(text).marks_words(spans)
             for unit in units or ([] if ours else _UNITS):
-                if vote := _are_words(_UNITS[unit](text), spans) - ours:
+                if vote := _UNITS[unit](text).marks_words(spans) - ours:
                     votes[unit] = vote
         ids = {entity["id"]: index for index, entity in enumerate(entities)}
         # A prediction has a score, and always gives positions.
@@ -75,14 +75,6 @@ def _votes(record: Any, units: list[str] | None = None) -> dict[str, int]:
         if len(ids) == len(entities) and (by_id or by_position) and any(ids.get(end) != end for end in ends):
             votes[_IDS] = by_id - by_position
     return votes
-
-
-def _are_words(text: str, spans: list[tuple[int, int]]) -> bool:
-    return all(
-        end <= len(text) and not (text[start] + text[end - 1]).count(" ") and is_whole_word(text, (start, end))
-        for start, end in spans
-        if start < end
-    )
 
 
 def _settled(record: Any, convention: str, votes: int, report: Report) -> object:

@@ -14,8 +14,9 @@ from hf_relx.corpora.files.paths import is_gzipped, suffix_of
 from hf_relx.corpora.findings import Fault, Harmless, Report
 from hf_relx.corpora.kit.concepts import ConceptMention, ConceptOptions, Document, concept_source
 from hf_relx.corpora.kit.fields import listed, optional, required
+from hf_relx.corpora.kit.linking import WIDENED
 from hf_relx.corpora.kit.offsets import Quote
-from hf_relx.corpora.kit.source import JSON_SUFFIXES, Source
+from hf_relx.corpora.kit.source import JSON_SUFFIXES, Source, find_json
 
 Options = ConceptOptions
 
@@ -27,7 +28,7 @@ _LISTED_TAGS = {"passage", "sentence", "annotation", "location", "relation", "no
 
 
 def open_source(path: Path, options: Options) -> Source:
-    return concept_source(path, "bioc", _documents, options, [".xml"], [*JSON_SUFFIXES, ".biocjson"])
+    return concept_source(find_json(path, [".xml"], [*JSON_SUFFIXES, ".biocjson"]), "bioc", _documents, options)
 
 
 def _documents(path: Path, report: Report) -> Iterator[Document]:
@@ -119,7 +120,7 @@ def _mention(annotation: object, place: str, report: Report) -> ConceptMention:
     if not spans:
         raise Fault("it has no location")
     quoted = optional(annotation, "text", str) if len(spans) == 1 else None
-    report.adjusted.count("discontinuous mentions were widened to one span", len(spans) > 1)
+    report.adjusted.count(WIDENED, len(spans) > 1)
     quote = Quote(min(spans)[0], max(end for _, end in spans), quoted or None)
     ids = next((infons[key] for key in _ID_INFONS if key in infons), "")
     return ConceptMention(place, quote, infons.get("type", ""), ids)

@@ -9,16 +9,15 @@ from pathlib import Path
 
 from hf_relx.corpora.files.decoding import DEFAULT_ENCODING, read_text
 from hf_relx.corpora.files.json_items import parse_json
-from hf_relx.corpora.files.paths import document_id, partner, stem_of, suffix_of
+from hf_relx.corpora.files.paths import document_id, partner, stem_of
 from hf_relx.corpora.findings import FEW_FAULTS, Fault, Report, Unit, stopping_at
 from hf_relx.corpora.formats.brat_syntax import NOTE_SUFFIX, Line, RelationTypes, annotation_lines, parse_mention
 from hf_relx.corpora.kit.fields import Fields
 from hf_relx.corpora.kit.format_signs import refuse_other_format
-from hf_relx.corpora.kit.linking import Annotations
-from hf_relx.corpora.kit.offsets import Quote, Ruler, best_ruler
+from hf_relx.corpora.kit.linking import Annotations, QuotedMention
+from hf_relx.corpora.kit.offsets import Ruler, best_ruler
 from hf_relx.corpora.kit.round_trip import ReviewOptions, restored
-from hf_relx.corpora.kit.source import Source, TextOptions, document_by_document, find_files
-from hf_relx.corpora.splitting.names import name_splits
+from hf_relx.corpora.kit.source import Found, Source, TextOptions, document_source, find_files
 from hf_relx.data.options import option
 from hf_relx.data.record import MAX_CHARACTERS, MAX_PAIRS
 
@@ -34,13 +33,11 @@ class Options(TextOptions, ReviewOptions):
 
 
 def open_source(path: Path, options: Options) -> Source:
-    documents, others = _find_documents(path)
+    found = find_files(path, [".ann", ".a1", ".a2"])
+    documents = {files[0]: files for files in map(_annotation_files, found.files)}
     annotation_files = [file for files in documents.values() for file in files]
     used = {*annotation_files, *filter(None, (partner(file, s) for file in documents for s in (".txt", NOTE_SUFFIX)))}
-    # On macOS, asking for a.txt finds a.TXT.
-    names = {str(file).casefold() for file in used}
-    others = [other for other in others if str(other).casefold() not in names and other.suffix != ".conf"]
-    files, warnings = name_splits(path, list(documents), others, documents=True)
+    _, unread, others = found.without(used)
     types = RelationTypes(annotation_files, options.encoding)
 
     def read(file: Path, report: Report) -> Fields | None:
@@ -53,30 +50,25 @@ def open_source(path: Path, options: Options) -> Source:
             report.adjusted.name("documents have no annotation, and were read as having no mentions", file.name)
         return {"id": document_id(path, file), **fields}
 
-    return Source(
-        document_by_document(files, read),
+    return document_source(
+        Found(path, list(documents), [*unread, *(file for file in others if file.suffix != ".conf")]),
+        read,
         # A note gives its document's symmetric types by their true names.
         symmetric=[] if all(partner(file, NOTE_SUFFIX) for file in documents) else types.symmetric,
         protocol=["brat event arguments are relations"] * options.event_arguments
         + ([f"brat events are relations from {' to '.join(options.event_roles)}"] if options.event_roles else []),
-        warnings=warnings,
         other_paths=[*types.conf_files, *([] if path.is_dir() else used - {path})],
     )
 
 
-def _find_documents(path: Path) -> tuple[dict[Path, list[Path]], list[Path]]:
-    """Each document's annotation files, under the first of them, and every file that the folder holds."""
-    found, others = find_files(path, [".ann", ".a1", ".a2"])
-    documents = {}
-    for file in found:
-        standoff = [partner(file, ".a1"), partner(file, ".a2")]
-        files = list(filter(None, [partner(file, ".ann")])) or list(filter(None, standoff))
-        if not files and suffix_of(file) != ".ann":
-            with stopping_at(file):
-                refuse_other_format(file, "brat")
-        files = files or [file]
-        documents[files[0]] = files
-    return documents, [*found, *others] if path.is_dir() else []
+def _annotation_files(file: Path) -> list[Path]:
+    """Of the document that `file` belongs to."""
+    for suffixes in ([".ann"], [".a1", ".a2"]):
+        if files := [found for suffix in suffixes if (found := partner(file, suffix))]:
+            return files
+    with stopping_at(file):
+        refuse_other_format(file, "brat")
+    return [file]
 
 
 class _Document:
@@ -133,25 +125,19 @@ class _Document:
             self._lines["R" if has_no_trigger else line.kind].append(line)
 
     def _add_mentions(self, text_file: Path) -> str:
-        mentions = []
+        found = self._found
         for line in self._lines["T"]:
-            with self._found.reading_mention(line.id, line.place):
-                mentions.append((line, *parse_mention(line.body)))
+            with found.reading_mention(line.id, line.place):
+                found.quoted.append(QuotedMention(line.id, line.place, *parse_mention(line.body)))
         text, has_byte_order_mark = self._read_text(text_file)
-        quotes = [quote for _, _, fragments in mentions for quote in fragments]
-        forms = [re.sub("\r\n?", "\n", text), text] if any(quote.text for quote in quotes) else [text]
+        forms = [re.sub("\r\n?", "\n", text), text] if any(quote.text for quote in found.quotes) else [text]
         if self._is_ours:
             # It was written exactly as its record had it.
             forms.insert(0, "\ufeff" * has_byte_order_mark + text)
         # brat counts a byte-order mark as a character, unless an editor added it afterwards.
-        ruler = best_ruler(forms, quotes, leads=(0, 1) if has_byte_order_mark else (0,))
-        _refuse_other_text(ruler, [(line, fragments) for line, _, fragments in mentions])
-        for line, entity_type, fragments in mentions:
-            with self._found.reading_mention(line.id, line.place):
-                starts, ends = zip(*map(ruler.span, fragments), strict=True)
-                self._found.add_mention(line.id, {"start": min(starts), "end": max(ends), "type": entity_type})
-                if len(fragments) > 1:
-                    self._report.adjusted.count("discontinuous mentions were widened to one span")
+        ruler = best_ruler(forms, found.quotes, leads=(0, 1) if has_byte_order_mark else (0,))
+        _refuse_other_text(ruler, found.quoted)
+        found.add_quoted_mentions(ruler)
         return ruler.text
 
     def _read_text(self, file: Path) -> tuple[str, bool]:
@@ -216,13 +202,13 @@ class _Document:
             self._found.relate(head, tail, relation_type, others)
 
 
-def _refuse_other_text(ruler: Ruler, mentions: list[tuple[Line, list[Quote]]]) -> None:
+def _refuse_other_text(ruler: Ruler, mentions: list[QuotedMention]) -> None:
     """Without most of its mentions, a document would teach that the rest of its text has none."""
-    astray = [line for line, fragments in mentions if not all(map(ruler.fits, fragments))]
+    astray = [mention.name for mention in mentions if not all(map(ruler.fits, mention.quotes))]
     if len(astray) > max(FEW_FAULTS, len(mentions) / 2):
         raise Fault(
             f"{len(astray):,} of its {len(mentions):,} mentions are not at their offsets, the first being "
-            f"{astray[0].id}; the text may have been edited after it was annotated"
+            f"{astray[0]}; the text may have been edited after it was annotated"
         )
 
 

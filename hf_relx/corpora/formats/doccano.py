@@ -7,10 +7,10 @@ from typing import Literal
 
 from hf_relx.corpora.findings import Fault, Report
 from hf_relx.corpora.kit.fields import Fields, identifier, listed, optional, other_fields, required
-from hf_relx.corpora.kit.linking import Annotations
-from hf_relx.corpora.kit.offsets import OffsetUnit, Quote, Ruler, is_whole_word, refuse_past_limits
+from hf_relx.corpora.kit.linking import Annotations, QuotedMention
+from hf_relx.corpora.kit.offsets import OffsetUnit, Quote, Ruler, refuse_past_limits
 from hf_relx.corpora.kit.round_trip import BLANK_DIGEST, NOTE, ReviewOptions, restored, unannotated
-from hf_relx.corpora.kit.source import Source, file_source, item_by_item
+from hf_relx.corpora.kit.source import Source, file_source, find_json, item_by_item
 from hf_relx.data.options import option
 
 
@@ -20,7 +20,7 @@ class Options(ReviewOptions):
 
 
 def open_source(path: Path, options: Options) -> Source:
-    return file_source(path, "doccano", item_by_item(partial(_to_record, options)), [".jsonl"], [".json"])
+    return file_source(find_json(path, [".jsonl"], [".json"]), "doccano", item_by_item(partial(_to_record, options)))
 
 
 def _to_record(options: Options, example: object, place: str, report: Report) -> Fields | None:
@@ -32,20 +32,16 @@ def _to_record(options: Options, example: object, place: str, report: Report) ->
     spans = required(example, "entities", list)
     refuse_past_limits(text, len(spans))
 
-    found, mentions = Annotations(report, "entity"), []
+    found = Annotations(report, "entity")
     for number, span in enumerate(spans, start=1):
         name = identifier(span, "id") if isinstance(span, dict) and span.get("id") is not None else f"number {number}"
-        with found.reading_mention(name, f"{place}, entity {name}"):
+        with found.reading_mention(name, where := f"{place}, entity {name}"):
             quote = Quote(required(span, "start_offset", int), required(span, "end_offset", int))
-            mentions.append((name, quote, span.get("label")))
+            found.quoted.append(QuotedMention(name, where, span.get("label"), [quote]))
     if options.offset_unit != "auto":
-        ruler = Ruler(text, options.offset_unit)
+        found.add_quoted_mentions(Ruler(text, options.offset_unit))
     else:
-        ruler = Ruler(text, "utf-16") if note else _likeliest_ruler(text, [quote for _, quote, _ in mentions], report)
-    for name, quote, label in mentions:
-        with found.reading_mention(name, f"{place}, entity {name}"):
-            start, end = ruler.span(quote)
-            found.add_mention(name, {"start": start, "end": end, "type": label})
+        found.add_quoted_mentions(Ruler(text, "utf-16") if note else _likeliest_ruler(text, found.quotes, report))
     for number, relation in enumerate(listed(example, "relations"), start=1):
         with report.at(f"{place}, relation {number}", "relation"):
             head, tail = identifier(relation, "from_id"), identifier(relation, "to_id")
@@ -64,24 +60,8 @@ def _likeliest_ruler(text: str, quotes: list[Quote], report: Report) -> Ruler:
     The export neither says which nor quotes the mentions, so UTF-16 stands unless it cuts into words and another
     unit cuts into none.
     """
-    usual = Ruler(text, "utf-16")
-    if _marks_whole_words(usual, quotes):
-        return usual
-    for other in (Ruler(text, "code-points"), Ruler(text, "graphemes")):
-        if _marks_whole_words(other, quotes):
-            report.adjusted.count(f"texts had their offsets read as {other.unit}, since as UTF-16 they cut into words")
-            return other
-    return usual
-
-
-def _marks_whole_words(ruler: Ruler, quotes: list[Quote]) -> bool:
-    text = ruler.text
-    for quote in quotes:
-        start, end = ruler.position(quote.start), ruler.position(quote.end)
-        if start is None or end is None or start >= end or not is_whole_word(text, (start, end)):
-            return False
-        # A stray mention of white space says nothing of the unit, unless it is the only one.
-        is_stray = len(quotes) > 1 and end - start <= 2 and text[start:end].isspace()
-        if (text[start].isspace() or text[end - 1].isspace()) and not is_stray:
-            return False
-    return True
+    rulers = [Ruler(text, "utf-16"), Ruler(text, "code-points"), Ruler(text, "graphemes")]
+    ruler = next((ruler for ruler in rulers if ruler.marks_words(quotes)), rulers[0])
+    if ruler is not rulers[0]:
+        report.adjusted.count(f"texts had their offsets read as {ruler.unit}, since as UTF-16 they cut into words")
+    return ruler

@@ -9,7 +9,7 @@ from hf_relx.corpora.findings import Fault, Report
 from hf_relx.corpora.kit.fields import Fields, listed, optional, other_fields, required
 from hf_relx.corpora.kit.linking import PLACED, fact_fields
 from hf_relx.corpora.kit.offsets import TokenizedText
-from hf_relx.corpora.kit.source import ReaderOptions, Source, item_by_item, json_source
+from hf_relx.corpora.kit.source import ReaderOptions, Source, file_source, find_json, item_by_item
 from hf_relx.data.normalize import is_integer_pair
 from hf_relx.data.record import Entity, Fact, span_of
 
@@ -17,9 +17,7 @@ Options = ReaderOptions
 
 
 def open_source(path: Path, options: Options) -> Source:
-    source = json_source(path, "docred", item_by_item(_to_record))
-    source.protocol.append(PLACED)
-    return source
+    return file_source(find_json(path), "docred", item_by_item(_to_record), protocol=[PLACED])
 
 
 def _to_record(document: object, place: str, report: Report) -> Fields:

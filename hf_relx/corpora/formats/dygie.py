@@ -8,13 +8,13 @@ from hf_relx.corpora.findings import Fault, Report
 from hf_relx.corpora.kit.fields import Fields, listed, optional, other_fields, required
 from hf_relx.corpora.kit.linking import Annotations
 from hf_relx.corpora.kit.offsets import TokenizedText
-from hf_relx.corpora.kit.source import ReaderOptions, Source, item_by_item, json_source
+from hf_relx.corpora.kit.source import ReaderOptions, Source, file_source, find_json, item_by_item
 
 Options = ReaderOptions
 
 
 def open_source(path: Path, options: Options) -> Source:
-    return json_source(path, "dygie", item_by_item(_to_record))
+    return file_source(find_json(path), "dygie", item_by_item(_to_record))
 
 
 def _to_record(document: object, place: str, report: Report) -> Fields:

@@ -16,8 +16,7 @@ from hf_relx.corpora.findings import Fault, Harmless, Report, stopping_at
 from hf_relx.corpora.kit.fields import Fields
 from hf_relx.corpora.kit.format_signs import refuse_other_format
 from hf_relx.corpora.kit.round_trip import ReviewOptions, unannotated
-from hf_relx.corpora.kit.source import Source, document_by_document, find_files
-from hf_relx.corpora.splitting.names import name_splits
+from hf_relx.corpora.kit.source import Found, Source, document_source, find_files
 from hf_relx.data.errors import InputError
 from hf_relx.data.options import option
 
@@ -38,11 +37,12 @@ def open_source(path: Path, options: Options) -> Source:
         raise InputError("reading `inception:` needs dkpro-cassis: pip install 'hf_relx[inception]'")
     from hf_relx.corpora.formats.uima_cas import cas_fields
 
-    found, others = find_files(path, _SUFFIXES)
-    beside = [file for file in others or [path.parent / TYPE_SYSTEM] if file.name == TYPE_SYSTEM and file.is_file()]
+    found = find_files(path, _SUFFIXES)
+    nearby = found.others or [path.parent / TYPE_SYSTEM]
+    beside = [file for file in nearby if file.name == TYPE_SYSTEM and file.is_file()]
     # How to get each file's text. A path may lead through archives: project.zip/curation/a.txt/ida.zip/ida.xmi.
-    texts: dict[Path, Callable[[], str]] = {file: partial(read_text, file) for file in (*found, *beside)}
-    for file in found:
+    texts: dict[Path, Callable[[], str]] = {file: partial(read_text, file) for file in (*found.files, *beside)}
+    for file in found.files:
         with stopping_at(file):
             if file.suffix.lower() == ".zip":
                 texts.update(_unpacked(file, file))
@@ -51,7 +51,6 @@ def open_source(path: Path, options: Options) -> Source:
     documents = _documents([file for file in texts if file.suffix.lower() != ".zip" and file.name != TYPE_SYSTEM], path)
     if not documents:
         raise InputError(f"{path}: it holds no document; export a project with UIMA CAS JSON as its secondary format")
-    splits, warnings = name_splits(path, list(documents), [f for f in others if f not in beside], documents=True)
 
     def read(document: Path, report: Report) -> Fields | None:
         file = _gold_version(documents[document])
@@ -62,7 +61,7 @@ def open_source(path: Path, options: Options) -> Source:
         fields["id"] = document_id(path, document)
         return fields if fields["entities"] or options.reviewed else unannotated(fields, report)
 
-    return Source(document_by_document(splits, read), warnings=warnings, other_paths=beside)
+    return document_source(Found(path, list(documents), found.others).without(beside), read, other_paths=beside)
 
 
 def _unpacked(path: Path, source: Path | io.BytesIO) -> Iterator[tuple[Path, Callable[[], str]]]:

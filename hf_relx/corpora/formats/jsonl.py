@@ -9,7 +9,7 @@ from hf_relx.corpora.checking.records import checked_records
 from hf_relx.corpora.files.json_items import Item, json_items
 from hf_relx.corpora.findings import Report
 from hf_relx.corpora.kit.fields import with_renamed_fields
-from hf_relx.corpora.kit.source import FieldOptions, Source, file_by_file, file_source
+from hf_relx.corpora.kit.source import FieldOptions, Source, file_source, find_json, read_files
 from hf_relx.data.record import Record
 
 Options = FieldOptions
@@ -23,14 +23,13 @@ def open_source(path: Path, options: Options) -> Source:
     def read(file: Path, report: Report) -> Iterator[Item]:
         return with_renamed_fields(json_items(file, report), options.rename_fields)
 
-    return file_source(path, "jsonl", minding_conventions(read), [".jsonl", ".ndjson"], [".json"])
+    return file_source(find_json(path, [".jsonl", ".ndjson"], [".json"]), "jsonl", minding_conventions(read))
 
 
 def read_jsonl(path: Path, report: Report | None = None) -> Iterator[Record]:
     """One file's records, checked and with unique ids. Their labels are left as they are."""
     report = report or Report()
-    (read,) = file_by_file({"": [path]}, "jsonl", minding_conventions(json_items)).values()
-    for _, record in checked_records(read(report), report):
+    for _, record in checked_records(read_files([path], "jsonl", minding_conventions(json_items), report), report):
         yield record
 
 

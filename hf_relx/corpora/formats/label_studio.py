@@ -10,11 +10,10 @@ from pathlib import Path
 from hf_relx.corpora.files.json_items import json_items
 from hf_relx.corpora.findings import Fault, Report
 from hf_relx.corpora.kit.fields import Fields, identifier, listed, optional, required
-from hf_relx.corpora.kit.linking import Annotations
+from hf_relx.corpora.kit.linking import Annotations, QuotedMention, first_label
 from hf_relx.corpora.kit.offsets import Quote, best_ruler
 from hf_relx.corpora.kit.round_trip import NOTE, restored
-from hf_relx.corpora.kit.source import ReaderOptions, Source, file_by_file, find_files, item_by_item
-from hf_relx.corpora.splitting.names import name_splits
+from hf_relx.corpora.kit.source import ReaderOptions, Source, file_source, find_json, item_by_item
 from hf_relx.data.labels import spelling_key
 from hf_relx.data.options import option
 
@@ -26,10 +25,10 @@ class Options(ReaderOptions):
 
 
 def open_source(path: Path, options: Options) -> Source:
-    files, warnings = name_splits(path, *find_files(path, [".json", ".jsonl"]))
-    symmetric = _always_two_way((file for paths in files.values() for file in paths if file.is_file()), options)
+    found = find_json(path, [".json", ".jsonl"])
+    symmetric = _always_two_way(filter(Path.is_file, found.files), options)
     read = item_by_item(partial(_to_record, options, set(map(spelling_key, symmetric))))
-    return Source(file_by_file(files, "label-studio", read), symmetric=symmetric, warnings=warnings)
+    return file_source(found, "label-studio", read, symmetric=symmetric)
 
 
 def _to_record(options: Options, symmetric: set[str], task: object, place: str, report: Report) -> Fields | None:
@@ -50,14 +49,20 @@ def _to_record(options: Options, symmetric: set[str], task: object, place: str, 
         return fields | (optional(note or {}, "fields", dict) or {})
 
     found = Annotations(report, "region")
-    fields["text"] = _add_mentions(found, text, regions, place, report)
+    for name, region in regions.items():
+        with found.reading_mention(name, where := f"{place}, region {name}"):
+            value, labels = region["value"], listed(region["value"], "labels")
+            quoted = optional(value, "text", str) if region["type"] == "labels" else None
+            quote = Quote(required(value, "start", int), required(value, "end", int), quoted)
+            found.quoted.append(QuotedMention(name, where, first_label(labels, report), [quote]))
+    found.add_quoted_mentions(ruler := best_ruler([text, text.replace("\r\n", "\n")], found.quotes))
     for link in _links(results):
         # Prediction needs no label.
-        if _is_unlabelled(link, options) and report.for_prediction:
+        if report.for_prediction and not link.get("labels") and not options.unlabelled:
             continue
         with report.at(f"{place}, relation from {link.get('from_id')!s:.40}", "relation"):
             _add_relations(found, link, symmetric, options)
-    fields |= found.fields()
+    fields |= {"text": ruler.text, **found.fields()}
     # "Create Annotations From Predictions" makes annotations on which nobody has spent any time.
     is_copy = annotation.get("parent_prediction") is not None and annotation.get("lead_time", 0) is None
     return restored(fields, note, report, reviewed=not is_copy) if note else fields
@@ -118,24 +123,6 @@ def _text_field(data: Fields, regions: Iterable[Fields]) -> str:
     raise Fault(f"'data' has the fields {reprlib.repr(list(data))}; name the text's with the option text_field=NAME")
 
 
-def _add_mentions(found: Annotations, text: str, regions: dict[str, Fields], place: str, report: Report) -> str:
-    """Returns the form of the text that the offsets fit."""
-    quotes = {}
-    for name, region in regions.items():
-        with found.reading_mention(name, f"{place}, region {name}"):
-            value = region["value"]
-            quoted = optional(value, "text", str) if region["type"] == "labels" else None
-            quotes[name] = Quote(required(value, "start", int), required(value, "end", int), quoted)
-    ruler = best_ruler([text, text.replace("\r\n", "\n")], list(quotes.values()))
-    for name, quote in quotes.items():
-        with found.reading_mention(name, f"{place}, region {name}"):
-            start, end = ruler.span(quote)
-            labels = listed(regions[name]["value"], "labels")
-            report.left_out.count("further labels of a mention that has several", len(labels[1:]))
-            found.add_mention(name, {"start": start, "end": end, "type": labels[0] if labels else None})
-    return ruler.text
-
-
 def _add_relations(found: Annotations, link: Fields, symmetric: set[str], options: Options) -> None:
     source, target = identifier(link, "from_id"), identifier(link, "to_id")
     arrows = {"right": [(source, target)], "left": [(target, source)], "bi": [(source, target), (target, source)]}
@@ -147,12 +134,8 @@ def _add_relations(found: Annotations, link: Fields, symmetric: set[str], option
             found.relate(head, tail, label)
 
 
-def _is_unlabelled(link: Fields, options: Options) -> bool:
-    return not link.get("labels") and not options.unlabelled
-
-
 def _labels(link: Fields, options: Options) -> list[str]:
-    if _is_unlabelled(link, options):
+    if not link.get("labels") and not options.unlabelled:
         raise Fault(
             "it has no label; label it, give all such relations a type with the reader option unlabelled=TYPE, "
             "or leave them all out with unlabelled=no_relation"

@@ -5,21 +5,21 @@ from pathlib import Path
 
 from hf_relx.corpora.files.decoding import read_lines
 from hf_relx.corpora.files.json_items import Item
-from hf_relx.corpora.files.paths import document_id, listing
+from hf_relx.corpora.files.paths import document_id
 from hf_relx.corpora.findings import Report, stopping_at
 from hf_relx.corpora.kit.format_signs import refuse_as_plain_text
-from hf_relx.corpora.kit.source import Source, TextOptions, find_files
+from hf_relx.corpora.kit.source import Source, TextOptions, find_files, plain_source
 
 Options = TextOptions
 
 
 def open_source(path: Path, options: Options) -> Source:
-    files, others = find_files(path, [".txt"])
+    found = find_files(path, [".txt"])
     with stopping_at(path):
-        refuse_as_plain_text(files[0], "lines")
+        refuse_as_plain_text(found.files[0], "lines")
 
     def read(report: Report) -> Iterator[Item]:
-        for file in files:
+        for file in found.files:
             name, entities = document_id(path, file), None if report.for_prediction else ()
             with stopping_at(file):
                 for number, line in read_lines(file, encoding=options.encoding):
@@ -27,5 +27,4 @@ def open_source(path: Path, options: Options) -> Source:
                         record = {"id": f"{name}:{number}", "text": line.rstrip(), "entities": entities}
                         yield f"{file}, line {number}", record
 
-    warnings = [f"not read: {listing(path, others)}"] if others else []
-    return Source({"train": read}, warnings=warnings, annotated=False)
+    return plain_source(found, read)

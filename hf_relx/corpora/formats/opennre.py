@@ -1,15 +1,14 @@
 """OpenNRE's lines (Han et al. 2019): one judged pair each, with `pos` in tokens or characters and its end exclusive."""
 
 import reprlib
-from collections.abc import Iterator
 from pathlib import Path
 
-from hf_relx.corpora.files.json_items import Item, json_items, parse_json_or_literal
+from hf_relx.corpora.files.json_items import parse_json_or_literal
 from hf_relx.corpora.findings import Fault, Report
 from hf_relx.corpora.kit.fields import Fields, optional, other_fields, required
 from hf_relx.corpora.kit.marked_pairs import judged_pair, label_of
 from hf_relx.corpora.kit.offsets import Quote, Ruler, TokenizedText, with_brackets
-from hf_relx.corpora.kit.source import JSON_SUFFIXES, ReaderOptions, Source, converted, json_source
+from hf_relx.corpora.kit.source import JSON_SUFFIXES, ReaderOptions, Source, file_source, find_json, item_by_item
 from hf_relx.corpora.splitting.leaks import text_key
 from hf_relx.data.normalize import is_integer_pair, quote_mismatch
 
@@ -17,13 +16,8 @@ Options = ReaderOptions
 
 
 def open_source(path: Path, options: Options) -> Source:
-    source = json_source(path, "opennre", _read, [".txt", *JSON_SUFFIXES])
-    source.one_label_an_item = True
-    return source
-
-
-def _read(path: Path, report: Report) -> Iterator[Item]:
-    return converted(json_items(path, report, parse_json_or_literal), _to_record, report)
+    read = item_by_item(_to_record, parse_json_or_literal)
+    return file_source(find_json(path, [".txt", *JSON_SUFFIXES]), "opennre", read, one_label_an_item=True)
 
 
 def _to_record(item: object, place: str, report: Report) -> Fields:

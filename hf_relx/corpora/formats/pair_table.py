@@ -27,7 +27,6 @@ class Options(TextOptions, FieldOptions):
     pass
 
 
-_SUFFIXES = [".csv", ".tsv"], [".xlsx"]
 _SIDES = ("head", "tail")
 _REQUIRED = ["text", *_SIDES, "relation"]
 _OPTIONAL = ["id", "document", *(f"{side}_{part}" for side in _SIDES for part in ("start", "end", "type"))]
@@ -123,9 +122,8 @@ def open_source(path: Path, options: Options) -> Source:
             texts = ". Texts need only a `text` column, which the reader option rename_fields={NAME: text} can name"
             raise Fault(f"{fault}{texts if report.for_prediction else ''}") from None
 
-    source = file_source(path, "csv", read, *_SUFFIXES)
-    source.annotated = lambda: not all(holds_texts(file, *how) for file in find_files(path, *_SUFFIXES)[0])
-    return source
+    found = find_files(path, [".csv", ".tsv"], [".xlsx"])
+    return file_source(found, "csv", read, annotated=lambda: not all(holds_texts(file, *how) for file in found.files))
 
 
 def _read(options: Options, file: Path, report: Report) -> Iterator[Item]:

@@ -16,7 +16,7 @@ from hf_relx.corpora.findings import Fault, Harmless, Report, stopping_at
 from hf_relx.corpora.formats import semeval2010, spert
 from hf_relx.corpora.formats.text_table import BLANK_ROWS
 from hf_relx.corpora.kit.fields import Fields, other_fields, required
-from hf_relx.corpora.kit.source import ReaderOptions, Source, SplitReader, converted, file_by_file, find_files
+from hf_relx.corpora.kit.source import ReaderOptions, Source, SplitReader, converted, file_source, find_files
 from hf_relx.corpora.splitting.names import canonical_split, name_splits
 from hf_relx.data.errors import InputError
 from hf_relx.data.options import option
@@ -37,8 +37,9 @@ class HubOptions(ReaderOptions):
 
 
 def open_parquet(path: Path, format: str, options: ReaderOptions) -> Source:
-    files, warnings = name_splits(path, *find_files(path, [".parquet"]))
-    first = next(iter(files.values()))[0]
+    found = find_files(path, [".parquet"])
+    # A test split may lack the labels.
+    first = next(iter(name_splits(*found)[0].values()))[0]
     with stopping_at(first):
         layout = _layout(columns := _parquet_features(first), format)
 
@@ -46,8 +47,8 @@ def open_parquet(path: Path, format: str, options: ReaderOptions) -> Source:
         features = _parquet_features(file)
         return _items(str(file), _parquet_rows(file, features), features, layout, options, report)
 
-    splits, annotated = file_by_file(files, "jsonl", minding_conventions(read)), not _holds_texts(layout, columns)
-    return Source(splits, protocol=_protocol(layout), warnings=warnings, annotated=annotated)
+    annotated = not _holds_texts(layout, columns)
+    return file_source(found, "jsonl", minding_conventions(read), protocol=_protocol(layout), annotated=annotated)
 
 
 def open_hub(dataset_id: str, format: str, options: HubOptions) -> Source:

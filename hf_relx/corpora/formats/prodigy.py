@@ -6,9 +6,9 @@ from pathlib import Path
 
 from hf_relx.corpora.findings import Fault, Report
 from hf_relx.corpora.kit.fields import Fields, listed, optional, other_fields, required
-from hf_relx.corpora.kit.linking import Annotations
+from hf_relx.corpora.kit.linking import Annotations, QuotedMention
 from hf_relx.corpora.kit.offsets import Quote, best_ruler
-from hf_relx.corpora.kit.source import ReaderOptions, Source, item_by_item, json_source
+from hf_relx.corpora.kit.source import ReaderOptions, Source, file_source, find_json, item_by_item
 from hf_relx.data.record import Span
 
 Options = ReaderOptions
@@ -17,7 +17,7 @@ _INTERFACE_FIELDS = ("_view_id", "_is_binary", "config")
 
 
 def open_source(path: Path, options: Options) -> Source:
-    return json_source(path, "prodigy", item_by_item(_to_record))
+    return file_source(find_json(path), "prodigy", item_by_item(_to_record))
 
 
 def _to_record(task: object, place: str, report: Report) -> Fields | None:
@@ -48,26 +48,24 @@ class _Mentions:
         # A relation's `head` and `child` are the last tokens of spans.
         self._by_last_token: dict[int | None, set[Span]] = defaultdict(set)
         self._by_end: dict[int, set[Span]] = defaultdict(set)
-        quotes = {}
-        for number, span in enumerate(spans := listed(task, "spans")):
-            with report.at(f"{place}, spans[{number}]", "mention"):
+        for number, span in enumerate(listed(task, "spans")):
+            with report.at(where := f"{place}, spans[{number}]", "mention"):
                 offsets = _offsets(span)
                 self._by_last_token[optional(span, "token_end", int)].add(offsets)
                 self._by_end[offsets[1]].add(offsets)
-                self.found.declare(offsets)
-                quotes[number] = Quote(*offsets, optional(span, "text", str))
-        self.ruler = best_ruler([text], list(quotes.values()))
-        for number, quote in quotes.items():
-            with report.at(f"{place}, spans[{number}]", "mention"):
-                offsets = quote.start, quote.end
                 # Of two mentions with one span, relations get the first.
-                self._add(offsets if self.found.index_of(offsets) is None else number, quote, spans[number])
+                self.found.declare(name := number if offsets in self.found else offsets)
+                quote = Quote(*offsets, optional(span, "text", str))
+                self.found.quoted.append(QuotedMention(name, where, optional(span, "label", str), [quote]))
+        self.ruler = best_ruler([text], self.found.quotes)
+        self.found.add_quoted_mentions(self.ruler)
 
     def argument(self, relation: object, side: str) -> Span:
         span = optional(relation, f"{side}_span", dict) or {}
         offsets = self._ending_at(required(relation, side, int)) if span.get("start") is None else _offsets(span)
         if offsets not in self.found:
-            self._add(offsets, Quote(*offsets), span)
+            start, end = self.ruler.span(Quote(*offsets))
+            self.found.add_mention(offsets, {"start": start, "end": end, "type": optional(span, "label", str)})
         return offsets
 
     def _ending_at(self, token: int) -> Span:
@@ -82,10 +80,6 @@ class _Mentions:
         if len(spans) > 1:
             raise Fault(f"several spans end at token {token}, and it has no head_span or child_span to say which")
         return next(iter(spans))
-
-    def _add(self, name: Span | int, quote: Quote, span: Fields) -> None:
-        start, end = self.ruler.span(quote)
-        self.found.add_mention(name, {"start": start, "end": end, "type": optional(span, "label", str)})
 
 
 def _offsets(span: object) -> Span:

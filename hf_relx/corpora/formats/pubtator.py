@@ -9,7 +9,7 @@ from hf_relx.corpora.files.decoding import read_lines
 from hf_relx.corpora.findings import Fault, Report
 from hf_relx.corpora.kit.concepts import ConceptMention, ConceptOptions, Document, concept_source, joined
 from hf_relx.corpora.kit.offsets import Quote
-from hf_relx.corpora.kit.source import Source
+from hf_relx.corpora.kit.source import Source, find_files
 
 Options = ConceptOptions
 
@@ -18,7 +18,7 @@ _OFFSET = re.compile(r"-?[0-9]{1,12}")
 
 
 def open_source(path: Path, options: Options) -> Source:
-    return concept_source(path, "pubtator", _documents, options, [".pubtator"], [".txt"])
+    return concept_source(find_files(path, [".pubtator"], [".txt"]), "pubtator", _documents, options)
 
 
 def _documents(path: Path, report: Report) -> Iterator[Document]:

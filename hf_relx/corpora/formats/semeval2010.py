@@ -12,8 +12,7 @@ from hf_relx.corpora.findings import Fault, Report, stopping_at
 from hf_relx.corpora.kit.fields import Fields
 from hf_relx.corpora.kit.format_signs import advice_on_format
 from hf_relx.corpora.kit.marked_pairs import has_direction, judged_pair, read_markers
-from hf_relx.corpora.kit.source import ReaderOptions, Source, file_by_file, find_files
-from hf_relx.corpora.splitting.names import name_splits
+from hf_relx.corpora.kit.source import ReaderOptions, Source, file_source, find_files
 from hf_relx.data.errors import InputError
 from hf_relx.data.labels import is_ambiguous, means_no_relation
 
@@ -24,12 +23,9 @@ _SENTENCE = re.compile(r'(\d+)\s+(".*|.*<e[12]>.*)')
 
 
 def open_source(path: Path, options: Options) -> Source:
-    found, others = find_files(path, [".txt"])
-    if path.is_dir():
-        chosen = _data_files(path, found, others)
-        found, others = chosen, sorted({*found, *others} - set(chosen))
-    files, warnings = name_splits(path, found, others)
-    return Source(file_by_file(files, "semeval2010", partial(_read, options)), protocol=[PROTOCOL], warnings=warnings)
+    found = find_files(path, [".txt"])
+    data = found.only(_data_files(*found)) if path.is_dir() else found
+    return file_source(data, "semeval2010", partial(_read, options), protocol=[PROTOCOL])
 
 
 def to_record(sentence: str, label: str | None, options: Options) -> Fields:

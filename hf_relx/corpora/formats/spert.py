@@ -4,21 +4,12 @@ from pathlib import Path
 
 from hf_relx.corpora.files.decoding import read_text
 from hf_relx.corpora.files.json_items import parse_json
-from hf_relx.corpora.files.paths import without_gz
+from hf_relx.corpora.files.paths import is_hidden, without_gz
 from hf_relx.corpora.findings import Report, stopping_at
 from hf_relx.corpora.kit.fields import Fields, listed, optional, other_fields, required
 from hf_relx.corpora.kit.linking import Annotations
 from hf_relx.corpora.kit.offsets import TokenizedText
-from hf_relx.corpora.kit.source import (
-    JSON_SUFFIXES,
-    ReaderOptions,
-    Source,
-    file_by_file,
-    find_files,
-    item_by_item,
-    without_side_files,
-)
-from hf_relx.corpora.splitting.names import name_splits
+from hf_relx.corpora.kit.source import ReaderOptions, Source, file_source, find_json, item_by_item
 
 Options = ReaderOptions
 
@@ -26,23 +17,20 @@ _TYPES_FILE = "types.json"
 
 
 def open_source(path: Path, options: Options) -> Source:
-    found, others = find_files(path, JSON_SUFFIXES)
+    found = find_json(path)
     if path.is_dir():
-        types_files = [file for file in found if _is_types_file(file)]
-        found = [file for file in found if file not in types_files]
+        types_files = list(filter(_is_types_file, [*found.files, *found.others]))
     else:
         # conll04_types.json belongs to conll04_test.json, and types.json to any file.
-        beside = sorted(file for file in path.parent.glob(f"*{_TYPES_FILE}*") if _is_types_file(file))
+        beside = sorted(filter(_is_types_file, path.parent.glob(f"*{_TYPES_FILE}*")))
         types_files = [file for file in beside if path.name.startswith(file.name.partition(_TYPES_FILE)[0])]
-    files, warnings = name_splits(path, *without_side_files(path, found, others))
-    symmetry: dict[str, bool] = {}
-    for file in types_files:
-        symmetry |= _symmetry_of_types(file)
-    return Source(
-        file_by_file(files, "spert", item_by_item(to_record)),
+    symmetry = {name: is_so for file in types_files for name, is_so in _symmetry_of_types(file).items()}
+    return file_source(
+        found.without(types_files),
+        "spert",
+        item_by_item(to_record),
         relation_types=list(symmetry),
-        symmetric=[name for name, symmetric in symmetry.items() if symmetric],
-        warnings=warnings,
+        symmetric=list(filter(symmetry.get, symmetry)),
         other_paths=[] if path.is_dir() else types_files,
     )
 
@@ -66,7 +54,7 @@ def to_record(item: object, place: str, report: Report) -> Fields:
 
 
 def _is_types_file(path: Path) -> bool:
-    return without_gz(path).name.lower().endswith(_TYPES_FILE)
+    return without_gz(path).name.lower().endswith(_TYPES_FILE) and not is_hidden(path.name)
 
 
 def _symmetry_of_types(path: Path) -> dict[str, bool]:

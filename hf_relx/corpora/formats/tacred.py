@@ -6,7 +6,7 @@ from hf_relx.corpora.findings import Report
 from hf_relx.corpora.kit.fields import Fields, listed, optional, other_fields, required
 from hf_relx.corpora.kit.marked_pairs import judged_pair, label_of
 from hf_relx.corpora.kit.offsets import TokenizedText
-from hf_relx.corpora.kit.source import ReaderOptions, Source, item_by_item, json_source
+from hf_relx.corpora.kit.source import ReaderOptions, Source, file_source, find_json, item_by_item
 
 Options = ReaderOptions
 
@@ -15,9 +15,7 @@ _MENTION_FIELDS = [f"{side}_{part}" for side in _SIDES for part in ("start", "en
 
 
 def open_source(path: Path, options: Options) -> Source:
-    source = json_source(path, "tacred", item_by_item(_to_record))
-    source.one_label_an_item = True
-    return source
+    return file_source(find_json(path), "tacred", item_by_item(_to_record), one_label_an_item=True)
 
 
 def _to_record(item: object, place: str, report: Report) -> Fields:

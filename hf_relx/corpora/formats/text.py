@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from hf_relx.corpora.files.decoding import read_opening, read_text
-from hf_relx.corpora.files.paths import document_id, listing, suffix_of, without_gz
+from hf_relx.corpora.files.paths import document_id, suffix_of, without_gz
 from hf_relx.corpora.findings import Fault, Report, stopping_at
 from hf_relx.corpora.kit.fields import Fields
 from hf_relx.corpora.kit.format_signs import DOCUMENT_KINDS, refuse_as_plain_text
-from hf_relx.corpora.kit.source import Source, TextOptions, document_by_document, find_files
+from hf_relx.corpora.kit.source import Source, TextOptions, find_files, plain_source, read_documents
 from hf_relx.data.record import MAX_CHARACTERS
 
 Options = TextOptions
@@ -21,7 +22,8 @@ _GREEK = "αβχδεφγηιφκλμνοπθρστυϖωξψζ"
 
 
 def open_source(path: Path, options: Options) -> Source:
-    files, others = find_files(path, [".txt", *DOCUMENT_KINDS])
+    found = find_files(path, [".txt", *DOCUMENT_KINDS])
+    files = found.files
     if suffix_of(files[0]) not in (".txt", *DOCUMENT_KINDS):
         with stopping_at(path):
             refuse_as_plain_text(files[0], "text")
@@ -42,17 +44,10 @@ def open_source(path: Path, options: Options) -> Source:
             text = _SYMBOL_LETTER.sub(lambda letter: _GREEK[ord(letter[0]) - 0xF061], text)
             if not text:
                 report.adjusted.name("documents have no text", str(file))
-        entities: list[object] | None = None if report.for_prediction else []
-        return {
-            "id": ids[file] + suffix,
-            "text": text,
-            "entities": entities,
-            "page_starts": page_starts if has_pages else None,
-        }
+        fields: Fields = {"id": ids[file] + suffix, "text": text, "entities": None if report.for_prediction else []}
+        return fields | {"page_starts": page_starts if has_pages else None}
 
-    warnings = [f"not read: {listing(path, others)}"] if others else []
-    # One split, whatever the folders are called: every document is there to be read.
-    return Source(document_by_document({"train": files}, read, "file"), warnings=warnings, annotated=False)
+    return plain_source(found, partial(read_documents, files, read, "file"))
 
 
 def _read_document(file: Path, encoding: str, report: Report) -> tuple[str, list[list[int]]]:

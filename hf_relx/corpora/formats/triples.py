@@ -11,22 +11,19 @@ from hf_relx.corpora.kit.fields import Fields, optional, other_fields, required,
 from hf_relx.corpora.kit.format_signs import TEXT_FIELDS, TRIPLE_LISTS
 from hf_relx.corpora.kit.named_triples import Name, Triple, first_field, place_triples, read_name, read_triple
 from hf_relx.corpora.kit.offsets import refuse_past_limits
-from hf_relx.corpora.kit.source import FieldOptions, Source, converted, json_source
+from hf_relx.corpora.kit.source import FieldOptions, Source, converted, file_source, find_json
 from hf_relx.data.normalize import missing_field
 
 Options = FieldOptions
 
 _LISTS = (*TRIPLE_LISTS, "relations", "relationships")
 _ENTITY_LISTS = ("entities", "extracted_entities", "nodes")
+_PROTOCOL = "triples are put on the nearest occurrences of their head and tail, or left out if there are none"
 _UNPLACED = "triples whose head and tail are not two places in their text"
 
 
 def open_source(path: Path, options: Options) -> Source:
-    source = json_source(path, "triples", partial(_read, options))
-    source.protocol.append(
-        "triples are put on the nearest occurrences of their head and tail, or left out if there are none"
-    )
-    return source
+    return file_source(find_json(path), "triples", partial(_read, options), protocol=[_PROTOCOL])
 
 
 def _read(options: Options, path: Path, report: Report) -> Iterator[Item]:

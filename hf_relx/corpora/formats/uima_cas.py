@@ -10,7 +10,7 @@ import cassis
 from hf_relx.corpora.files.json_items import parse_json
 from hf_relx.corpora.findings import Fault, Report
 from hf_relx.corpora.kit.fields import Fields
-from hf_relx.corpora.kit.linking import Annotations
+from hf_relx.corpora.kit.linking import Annotations, first_label
 from hf_relx.corpora.kit.offsets import Quote, Ruler
 
 _ANNOTATION = "uima.tcas.Annotation"
@@ -42,8 +42,7 @@ def cas_fields(
         labels = _labels(span, features) if _is_read(span.type, layers) else []
         with found.reading_mention(name, f"{place}, annotation {name}"):
             start, end = ruler.span(Quote(span.get("begin") or 0, span.get("end") or 0))
-            report.left_out.count("further labels of a mention that has several", len(labels[1:]))
-            found.add_mention(name, {"start": start, "end": end, "type": labels[0] if labels else None})
+            found.add_mention(name, {"start": start, "end": end, "type": first_label(labels, report)})
         for feature in span.type.all_features:
             if feature.rangeType.name == "uima.cas.FSArray":
                 report.left_out.count("slots of link features", len(getattr(span.get(feature.name), "elements", ())))

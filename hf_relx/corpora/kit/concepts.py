@@ -14,7 +14,8 @@ from hf_relx.corpora.findings import Report
 from hf_relx.corpora.kit.fields import Fields
 from hf_relx.corpora.kit.linking import PLACED, fact_fields, placed_relations
 from hf_relx.corpora.kit.offsets import Quote, Ruler, best_ruler, refuse_past_limits
-from hf_relx.corpora.kit.source import ReaderOptions, Source, file_source
+from hf_relx.corpora.kit.source import Found, ReaderOptions, Source, file_source
+from hf_relx.data.atomic import is_stream
 from hf_relx.data.labels import spelling_key
 from hf_relx.data.options import option
 from hf_relx.data.record import Entity, Fact, Record
@@ -49,13 +50,10 @@ class Document:
     relations: list[tuple[ConceptMention, ConceptMention, str]] = field(default_factory=list)
 
 
-def concept_source(
-    path: Path,
-    format: str,
-    read_documents: Callable[[Path, Report], Iterable[Document]],
-    options: ConceptOptions,
-    *suffix_groups: Sequence[str],
-) -> Source:
+DocumentsReader = Callable[[Path, Report], Iterable[Document]]
+
+
+def concept_source(found: Found, format: str, read_documents: DocumentsReader, options: ConceptOptions) -> Source:
     def read(file: Path, report: Report) -> Iterator[Item]:
         for document in read_documents(file, report):
             for fact in document.facts:
@@ -66,10 +64,9 @@ def concept_source(
                 yield document.place, _to_record(document, report)
 
     directed = set(map(spelling_key, options.directed or ()))
-    source = file_source(path, format, read, *suffix_groups)
-    source.protocol.append(PLACED)
+    source = file_source(found, format, read, protocol=[PLACED])
     # A pipe can be read only once.
-    if options.directed is None and (path.is_file() or path.is_dir()):
+    if options.directed is None and not is_stream(found.root):
         source.detected["directed"] = types = _types_in_fixed_order(source)
         directed.update(map(spelling_key, types))
     return source

@@ -2,27 +2,29 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, cast
 
 from hf_relx.corpora.findings import Fault, Report
 from hf_relx.corpora.kit.fields import Fields
+from hf_relx.corpora.kit.offsets import Quote, Ruler
 from hf_relx.data.normalize import entity_names
-from hf_relx.data.record import (
-    MAX_PAIRS,
-    Entity,
-    Fact,
-    Record,
-    Relation,
-    Span,
-    distinct_relations,
-    span_of,
-)
+from hf_relx.data.record import MAX_PAIRS, Entity, Fact, Record, Relation, Span, distinct_relations, span_of
 
 # Each relation costs as much as its rarer entity has mentions.
 MAX_COMPARED = 200_000
+WIDENED = "discontinuous mentions were widened to one span"
 PLACED = "relations between mentions are facts put on their nearest mentions"
+
+
+class QuotedMention(NamedTuple):
+    """A mention at a tool's own offsets. A discontinuous one has several quotes."""
+
+    name: Hashable
+    place: str
+    type: object
+    quotes: list[Quote]
 
 
 class Annotations:
@@ -34,6 +36,7 @@ class Annotations:
         self._report, self._noun = report, noun
         # None for a mention that was invalid.
         self._index_of: dict[Hashable, int | None] = {}
+        self.quoted: list[QuotedMention] = []
 
     def __contains__(self, name: Hashable) -> bool:
         return name in self._index_of
@@ -44,7 +47,7 @@ class Annotations:
 
     @contextmanager
     def reading_mention(self, name: Hashable, place: str) -> Iterator[None]:
-        """The block calls `add_mention`, or raises `Fault` if the mention is invalid."""
+        """The block calls `add_mention` or adds to `quoted`, or raises `Fault` if the mention is invalid."""
         self.declare(name)
         with self._report.at(place, "mention"):
             yield
@@ -54,6 +57,18 @@ class Annotations:
             raise Fault("its id is used twice")
         self._index_of[name] = len(self.entities)
         self.entities.append(entity)
+
+    @property
+    def quotes(self) -> list[Quote]:
+        return [quote for mention in self.quoted for quote in mention.quotes]
+
+    def add_quoted_mentions(self, ruler: Ruler) -> None:
+        """What a tool's offsets count shows only once all of a text's `quotes` are known."""
+        for name, place, entity_type, quotes in self.quoted:
+            with self._report.at(place, "mention"):
+                starts, ends = zip(*map(ruler.span, quotes), strict=True)
+                self.add_mention(name, {"start": min(starts), "end": max(ends), "type": entity_type})
+                self._report.adjusted.count(WIDENED, len(quotes) > 1)
 
     def add_alias(self, name: Hashable, of: Hashable) -> None:
         self._index_of[name] = self.index_of(of)
@@ -72,6 +87,11 @@ class Annotations:
 
     def fields(self) -> Fields:
         return {"entities": self.entities, "relations": self.relations}
+
+
+def first_label(labels: Sequence[object], report: Report) -> object:
+    report.left_out.count("further labels of a mention that has several", len(labels[1:]))
+    return labels[0] if labels else None
 
 
 class _Occurrence(NamedTuple):

@@ -71,6 +71,18 @@ class Ruler:
             return False
         return True
 
+    def marks_words(self, quotes: Sequence[Quote]) -> bool:
+        """Whether all cover whole words, which is the only sign of the right unit where nothing is quoted."""
+        for quote in quotes:
+            start, end = self.position(quote.start), self.position(quote.end)
+            if start is None or end is None or start >= end or not is_whole_word(self.text, (start, end)):
+                return False
+            # A stray mention of white space says nothing of the unit, unless it is the only one.
+            is_stray = len(quotes) > 1 and end - start <= 2 and self.text[start:end].isspace()
+            if (self.text[start].isspace() or self.text[end - 1].isspace()) and not is_stray:
+                return False
+        return True
+
     def position(self, offset: int) -> int | None:
         """None for an offset that is outside the text or inside a character."""
         position = self._convert(max(offset - self.lead, 0)) if offset >= 0 else None

@@ -3,7 +3,7 @@
     Options
         `ReaderOptions`, or a dataclass that adds fields to it with `option`.
     def open_source(path: Path, options: Options) -> Source
-        Find the files, but leave reading them to `Source.splits`. For a JSON format, `json_source` does all of this.
+        Find the files, but leave reading them to `Source.splits`. `file_source` and its kin do most of this.
 
 A split's reader is given a `Report` and yields `(place, fields of a record)`. The corpus then checks each record, gives
 it an id if it has none, leaves out blank mentions and settles its labels.
@@ -15,10 +15,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from hf_relx.corpora.files.decoding import DEFAULT_ENCODING
-from hf_relx.corpora.files.json_items import Item, json_items
+from hf_relx.corpora.files.json_items import Item, json_items, parse_json
 from hf_relx.corpora.files.paths import is_gzipped, is_hidden, listing, stem_of, suffix_of, walk, without_gz
 from hf_relx.corpora.findings import Fault, Report, Unit
 from hf_relx.corpora.kit.fields import Fields
@@ -29,6 +29,7 @@ from hf_relx.data.options import checked_options, declared_options, default_of, 
 
 SplitReader = Callable[[Report], Iterable[Item]]
 FileReader = Callable[[Path, Report], Iterable[Item]]
+DocumentReader = Callable[[Path, Report], Fields | None]
 # From one of a format's items and its place to a record's fields, or to None for an item that is left out.
 Converter = Callable[[object, str, Report], Fields | None]
 AnyOptions = TypeVar("AnyOptions")
@@ -94,7 +95,7 @@ def saved_options(options: ReaderOptions) -> dict[str, object]:
 class Source:
     """A corpus as its reader found it."""
 
-    splits: dict[str, SplitReader]
+    splits: Mapping[str, SplitReader]
     relation_types: list[str] = field(default_factory=list)
     symmetric: list[str] = field(default_factory=list)
     # Short phrases on how candidates and labels were chosen.
@@ -111,52 +112,89 @@ class Source:
     annotated: bool | Callable[[], bool] = True
 
 
-def find_files(path: Path, *suffix_groups: Sequence[str]) -> tuple[list[Path], list[Path]]:
-    """The files under `path` that have a suffix of the first group that any has, and everything else there.
+class Found(NamedTuple):
+    """The files to read under the path that the user gave, and everything else there."""
+
+    root: Path
+    files: list[Path]
+    others: list[Path]
+
+    def only(self, files: list[Path]) -> "Found":
+        chosen = set(files)
+        return Found(self.root, files, [file for file in (*self.files, *self.others) if file not in chosen])
+
+    def without(self, used: Iterable[Path]) -> "Found":
+        """Less the files that serve the others, such as a list of types. On macOS, asking for a.txt finds a.TXT."""
+        names = {str(file).casefold() for file in used}
+        return Found(self.root, *([file for file in some if str(file).casefold() not in names] for some in self[1:]))
+
+
+def find_files(path: Path, *suffix_groups: Sequence[str]) -> Found:
+    """Those that have a suffix of the first group that any has.
 
     A file that is given by name is read whatever its suffix. A gzipped file is not read beside its unpacked copy.
     """
     if not path.is_dir():
-        return [path], []
+        return Found(path, [path], [])
     entries = list(walk(path))
     packed_copies = {entry for entry in entries if is_gzipped(entry) and without_gz(entry).is_file()}
     visible = [entry for entry in entries if not is_hidden(entry.name) and entry not in packed_copies]
     for suffixes in suffix_groups:
         if files := [entry for entry in visible if suffix_of(entry) in suffixes]:
-            chosen = set(files)
-            return files, [entry for entry in entries if entry not in chosen]
+            return Found(path, entries, []).only(files)
     wanted = ", ".join(suffix for suffixes in suffix_groups for suffix in suffixes)
     found = f"it holds {listing(path, entries)}. {advice_on_format(visible)}" if entries else "it is empty"
     raise InputError(f"{path}: no {wanted} file is in this folder; {found}")
 
 
-def without_side_files(path: Path, found: list[Path], others: list[Path]) -> tuple[list[Path], list[Path]]:
-    """Move to the `others` what benchmarks keep beside their splits, such as rel2id.json and train_counts.json."""
-    if not path.is_dir() or not any(names_a_split(path, file) for file in found):
-        return found, others
-    # A train.json that holds no items is faulty, and reading it will say how.
-    data = [file for file in found if is_split_word(stem_of(file)) or _may_hold_items(file)] or found
-    return data, [*sorted(set(found) - set(data)), *others]
+def find_json(path: Path, *suffix_groups: Sequence[str]) -> Found:
+    """As `find_files`, less what benchmarks keep beside their splits, such as rel2id.json and train_counts.json."""
+    found = find_files(path, *suffix_groups or [JSON_SUFFIXES])
+    if not path.is_dir() or not any(names_a_split(path, file) for file in found.files):
+        return found
+    return found.only(list(filter(_may_hold_items, found.files)) or found.files)
 
 
-def file_source(path: Path, format: str, read_file: FileReader, *suffix_groups: Sequence[str]) -> Source:
-    """The source for a format whose files hold many records each."""
-    found, others = find_files(path, *suffix_groups)
-    if suffix_of(found[0]) == ".json":
-        found, others = without_side_files(path, found, others)
-    files, warnings = name_splits(path, found, others)
-    return Source(file_by_file(files, format, read_file), warnings=warnings)
+def file_source(found: Found, format: str, read_file: FileReader, **about: Any) -> Source:
+    """For a format whose files hold many records each. `about` gives the source's other fields."""
+    files, warnings = name_splits(*found)
+    splits = {split: partial(read_files, paths, format, read_file) for split, paths in files.items()}
+    return Source(splits, warnings=warnings, **about)
 
 
-def json_source(path: Path, format: str, read_file: FileReader, suffixes: Sequence[str] = JSON_SUFFIXES) -> Source:
-    """As `file_source`, for a JSON format whose folders also hold files that are no data."""
-    files, warnings = name_splits(path, *without_side_files(path, *find_files(path, suffixes)))
-    return Source(file_by_file(files, format, read_file), warnings=warnings)
+def document_source(found: Found, read_document: DocumentReader, **about: Any) -> Source:
+    """For a format in which a file is one record, so that only folders name splits."""
+    files, warnings = name_splits(*found, documents=True)
+    splits = {split: partial(read_documents, paths, read_document, "record") for split, paths in files.items()}
+    return Source(splits, warnings=warnings, **about)
 
 
-def item_by_item(convert: Converter) -> FileReader:
+def plain_source(found: Found, read: SplitReader) -> Source:
+    """For texts with no annotation. They are one split, whatever the folders are called: all are there to be read."""
+    warnings = [f"not read: {listing(found.root, found.others)}"] if found.others else []
+    return Source({"train": read}, warnings=warnings, annotated=False)
+
+
+def read_files(paths: list[Path], format: str, read_file: FileReader, report: Report) -> Iterator[Item]:
+    """How much a `Fault` in a file of many records hides is unknown, so it is never skipped."""
+    for path in paths:
+        try:
+            refuse_other_format(path, format, for_prediction=report.for_prediction)
+            yield from read_file(path, report)
+        except Fault as fault:
+            report.error(str(path), str(fault))
+
+
+def read_documents(paths: list[Path], read: DocumentReader, unit: Unit, report: Report) -> Iterator[Item]:
+    for path in paths:
+        with report.at(str(path), unit):
+            if (fields := read(path, report)) is not None:
+                yield str(path), fields
+
+
+def item_by_item(convert: Converter, parse_line: Callable[[str], object] = parse_json) -> FileReader:
     """The reader of a JSON file each of whose items makes one record."""
-    return lambda path, report: converted(json_items(path, report), convert, report)
+    return lambda path, report: converted(json_items(path, report, parse_line), convert, report)
 
 
 def converted(items: Iterable[Item], convert: Converter, report: Report) -> Iterator[tuple[str, Fields]]:
@@ -167,36 +205,11 @@ def converted(items: Iterable[Item], convert: Converter, report: Report) -> Iter
                 yield place, fields
 
 
-def file_by_file(files: Mapping[str, list[Path]], format: str, read_file: FileReader) -> dict[str, SplitReader]:
-    """`Source.splits` for files of many records. How much a `Fault` in one hides is unknown, so it is never skipped."""
-
-    def read(paths: list[Path], report: Report) -> Iterator[Item]:
-        for path in paths:
-            try:
-                refuse_other_format(path, format, for_prediction=report.for_prediction)
-                yield from read_file(path, report)
-            except Fault as fault:
-                report.error(str(path), str(fault))
-
-    return {split: partial(read, paths) for split, paths in files.items()}
-
-
-def document_by_document(
-    files: Mapping[str, list[Path]], read_document: Callable[[Path, Report], Fields | None], unit: Unit = "record"
-) -> dict[str, SplitReader]:
-    """`Source.splits` for a format in which a file is one record."""
-
-    def read(paths: list[Path], report: Report) -> Iterator[Item]:
-        for path in paths:
-            with report.at(str(path), unit):
-                if (fields := read_document(path, report)) is not None:
-                    yield str(path), fields
-
-    return {split: partial(read, paths) for split, paths in files.items()}
-
-
 def _may_hold_items(file: Path) -> bool:
     """False only for what is surely no data: plain text, a list of labels, or one JSON object in no known layout."""
+    # A train.json that holds no items is faulty, and reading it will say how.
+    if is_split_word(stem_of(file)) or suffix_of(file) not in (".json", ".txt"):
+        return True
     if likely := likely_formats(file, for_prediction=True):
         return likely[0] != "text"
     try:
