@@ -28,7 +28,7 @@ def measure(documents: int, folder: Path) -> None:
         builder = Ace2005(folder / "ace", cache_dir=folder / "cache")
         builder.download_and_prepare()
         wall, processor = time.perf_counter() - wall, time.process_time() - processor
-        mentions = sum(counts["mentions"] for counts in builder.report.read.values())
+        mentions = sum(counts["mentions"] for counts in builder.summary.read.values())
         print(f"| {documents:,} | {mentions:,} | {run} | {processor:.1f} | {wall:.1f} |", flush=True)
 
 

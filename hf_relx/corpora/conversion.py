@@ -14,15 +14,13 @@ from hf_relx.corpora.files.paths import listing, refuse_overwriting_input, suffi
 from hf_relx.corpora.findings import Report
 from hf_relx.corpora.formats.brat_syntax import NOTE_SUFFIX
 from hf_relx.corpora.formats.jsonl import dump_record
-from hf_relx.corpora.writers import brat, doccano, label_studio
-from hf_relx.corpora.writers.tasks import Types, tasks_of
-from hf_relx.data.atomic import replacing
+from hf_relx.corpora.kit.round_trip import Types, tasks_of
+from hf_relx.corpora.writers import TOOLS
+from hf_relx.data.atomic import is_stream, replacing
 from hf_relx.data.errors import InputError
 from hf_relx.data.record import Record
 
 logger = logging.getLogger(__name__)
-
-TOOLS = {"label-studio": label_studio, "doccano": doccano, "brat": brat}
 
 
 @dataclass
@@ -81,7 +79,7 @@ def convert(
 
 def _holds_only_texts(corpus: Corpus) -> bool:
     # A pipe can be read only once.
-    if not all(path.is_file() or path.is_dir() for path in corpus.paths):
+    if any(map(is_stream, corpus.paths)):
         return False
     unheard = Report(for_prediction=True, collect=True)
     return not any("entities" in r for split in corpus.splits for _, r in corpus.placed_records(split, unheard))
@@ -98,7 +96,7 @@ class _Output:
             raise InputError(f"the output {output!r} must be PATH, or FORMAT:PATH with one of {', '.join(TOOLS)}")
         self.tool, self._path = TOOLS.get(format), Spec(None, format, location).path
         self._overwrite, self._inputs = overwrite, inputs
-        self._suffix = suffix = self.tool.SUFFIX if self.tool else ".jsonl"
+        self._suffix = suffix = self.tool.suffix if self.tool else ".jsonl"
         self._is_file = bool(suffix) and self._path.suffix.lower() == suffix and not self._path.is_dir()
         if self._is_file and len(splits) > 1:
             raise InputError(f"the output {self._path} is one file, for the splits {', '.join(splits)}; name a folder")

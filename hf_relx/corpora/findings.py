@@ -50,12 +50,8 @@ class Tally:
             self.names.setdefault(description, []).extend(names)
 
     def lines(self) -> list[str]:
-        """Such as "4 source files with no annotation file (a.sgm; b.sgm; c.sgm; ...)"."""
-        return [
-            f"{number:,} {description}"
-            + (f" ({examples(self.names[description])})" if description in self.names else "")
-            for description, number in self.counts.items()
-        ]
+        named = {description: counted(description, names) for description, names in self.names.items()}
+        return [named.get(description, f"{number:,} {description}") for description, number in self.counts.items()]
 
 
 @dataclass
@@ -135,6 +131,11 @@ def stopping_at(place: object) -> Iterator[None]:
         yield
     except Fault as fault:
         raise InputError(f"{place}: {fault}") from None
+
+
+def counted(description: str, names: list[str]) -> str:
+    """Such as "4 source files with no annotation file (a.sgm; b.sgm; c.sgm; ...)"."""
+    return f"{len(names):,} {description} ({examples(names)})"
 
 
 def examples(names: list[str]) -> str:

@@ -1,16 +1,26 @@
-"""Plain text in which each line is a record, with no mentions yet."""
+"""Texts with no mentions yet, one in each line of a file or in each row of a table."""
 
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 
 from hf_relx.corpora.files.decoding import read_lines
 from hf_relx.corpora.files.json_items import Item
-from hf_relx.corpora.files.paths import document_id
-from hf_relx.corpora.findings import Report, stopping_at
+from hf_relx.corpora.files.paths import document_id, suffix_of
+from hf_relx.corpora.files.table import TITLE_ROWS, Columns, NoHeader, read_table
+from hf_relx.corpora.findings import Fault, Report, stopping_at
+from hf_relx.corpora.kit.fields import other_fields
 from hf_relx.corpora.kit.format_signs import refuse_as_plain_text
+from hf_relx.corpora.kit.marked_pairs import has_markers
 from hf_relx.corpora.kit.source import Source, TextOptions, find_files, plain_source
 
 Options = TextOptions
+
+BLANK_ROWS = "rows with no text"
+_OF_PAIRS = ("head", "tail", "relation", "head_start", "tail_start")
+_UNNAMED = re.compile(r"column \d+")
 
 
 def open_source(path: Path, options: Options) -> Source:
@@ -28,3 +38,38 @@ def open_source(path: Path, options: Options) -> Source:
                         yield f"{file}, line {number}", record
 
     return plain_source(found, read)
+
+
+def holds_texts(file: Path, encoding: str, renamed: Mapping[str, str]) -> bool:
+    """Whether its rows name and mark no pair. A `label` alone may be any category."""
+    # A pipe can be read only once.
+    if not file.is_file():
+        return False
+    columns = Columns("texts", ["text"], _OF_PAIRS, {"sentence": "text", **renamed})
+    try:
+        rows = read_table(file, columns, Report(collect=True), encoding=encoding, streamed=True)
+        # The pairs may be on any sheet.
+        cells = (row.cells for row in islice(rows, None if suffix_of(file) == ".xlsx" else TITLE_ROWS))
+        return not any(has_markers(row["text"]) or any(row[name].strip() for name in _OF_PAIRS) for row in cells)
+    except Fault as fault:
+        # Reading it will name any other fault.
+        return not isinstance(fault, NoHeader)
+
+
+def read_texts(file: Path, encoding: str, renamed: Mapping[str, str], report: Report) -> Iterator[Item]:
+    columns = Columns("texts", ["text"], ["id", "document"], {"sentence": "text", **renamed})
+    rows_of: Counter[str | None] = Counter()
+    for place, row, _ in read_table(file, columns, report, encoding=encoding, streamed=True):
+        if not row["text"].strip():
+            report.left_out.count(BLANK_ROWS)
+            continue
+        # A separator at the end of each line makes a column with no name and no values.
+        own = other_fields(
+            {name: cell.strip() for name, cell in row.items() if cell or not _UNNAMED.fullmatch(name)}, "text"
+        )
+        name, document = row["id"].strip() or None, row["document"].strip() or None
+        rows_of[name] += 1
+        if name and rows_of[name] > 1:
+            # Several notes on one order are rows of one document.
+            name, document = f"{name}#{rows_of[name]}", document or name
+        yield place, own | {"id": name, "document": document, "text": row["text"].strip()}

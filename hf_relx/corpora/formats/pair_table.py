@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hf_relx.corpora.files.json_items import Item
 from hf_relx.corpora.files.table import Columns, NoHeader, read_table
 from hf_relx.corpora.findings import Fault, Harmless, Report
-from hf_relx.corpora.formats.text_table import holds_texts, read_texts
+from hf_relx.corpora.formats.lines import holds_texts, read_texts
 from hf_relx.corpora.kit.fields import Fields
 from hf_relx.corpora.kit.marked_pairs import BLANK_PAIRS, MarkedText, has_markers, read_markers, split_direction
 from hf_relx.corpora.kit.name_finder import NameFinder, occurrences

@@ -10,11 +10,11 @@ import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from hf_relx.corpora.checking.conventions import minding_conventions
 from hf_relx.corpora.files.json_items import Item
 from hf_relx.corpora.findings import Fault, Harmless, Report, stopping_at
 from hf_relx.corpora.formats import semeval2010, spert
-from hf_relx.corpora.formats.text_table import BLANK_ROWS
+from hf_relx.corpora.formats.jsonl import minding_conventions
+from hf_relx.corpora.formats.lines import BLANK_ROWS
 from hf_relx.corpora.kit.fields import Fields, other_fields, required
 from hf_relx.corpora.kit.source import ReaderOptions, Source, SplitReader, converted, file_source, find_files
 from hf_relx.corpora.splitting.names import canonical_split, name_splits

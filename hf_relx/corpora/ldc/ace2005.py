@@ -9,23 +9,10 @@ from typing import Literal, get_args
 from hf_relx.corpora.findings import Report
 from hf_relx.corpora.kit.offsets import Quote
 from hf_relx.corpora.kit.source import ReaderOptions
-from hf_relx.corpora.ldc.annotation import (
-    AnnotatedMention,
-    AnnotatedRelation,
-    Annotation,
-    Copy,
-    Element,
-    fault,
-    integer,
-    optional,
-    parse_xml,
-    required,
-    text_of,
-)
 from hf_relx.corpora.ldc.builder import LdcBuilder
 from hf_relx.corpora.ldc.id_lists import ACE_BC, read_lists
-from hf_relx.corpora.ldc.plan import ACE, LdcOptions, Plan
-from hf_relx.corpora.ldc.release import File, release_files
+from hf_relx.corpora.ldc.plan import AnnotatedMention, AnnotatedRelation, Annotation, Copy, Inventory, LdcOptions, Plan
+from hf_relx.corpora.ldc.release import File, Node, release_files
 from hf_relx.data.errors import InputError
 from hf_relx.data.options import option
 
@@ -38,6 +25,18 @@ ANNOTATION, SOURCE = ".apf.xml", ".sgm"
 PASSES: tuple[Pass, ...] = get_args(Pass)
 LAYOUT = "ace_2005_td_v7/data/English/{bc,bn,cts,nw,un,wl}/{adj,timex2norm,fp1,fp2}/<id>.apf.xml, beside <id>.sgm"
 
+# Yu et al. 2015 and Fu et al. 2018: 11 coarse labels and 32 fine ones, counting directions and "no relation".
+INVENTORY = Inventory(
+    {
+        "ART": "User-Owner-Inventor-Manufacturer",
+        "GEN-AFF": "Citizen-Resident-Religion-Ethnicity Org-Location",
+        "ORG-AFF": "Employment Founder Investor-Shareholder Membership Ownership Sports-Affiliation Student-Alum",
+        "PART-WHOLE": "Artifact Geographical Subsidiary",
+        "PER-SOC": "Business Family Lasting-Personal",
+        "PHYS": "Located Near",
+    },
+    "PER-SOC PER-SOC.Business PER-SOC.Family PER-SOC.Lasting-Personal PHYS PHYS.Located PHYS.Near",
+)
 _SPLIT_OF_DOMAIN = {"bn": "train", "nw": "train", "cts": "test_cts", "wl": "test_wl"}
 # For files outside the release's folders: the domain by the shape of the id, else by the file's SOURCE attribute.
 _DOMAIN_SIGNS = {
@@ -79,17 +78,7 @@ class Ace2005(LdcBuilder[AceOptions]):
         report.left_out.name(f"documents that are only in other passes than {chosen}", *sorted(elsewhere))
         phrases = [f"ACE 2005, {chosen} pass" if chosen else "ACE 2005"]
         split_of = _published_split(copies, phrases) if options.split == "published" else None
-        return Plan(
-            copies=copies,
-            read_annotation=_read_apf,
-            tags_count=False,
-            inventory=ACE,
-            options=options,
-            split_of=split_of,
-            phrases=phrases,
-            report=report,
-            max_intervening=options.max_intervening,
-        )
+        return Plan(copies, _read_apf, INVENTORY, options, split_of, phrases, report, options.max_intervening)
 
 
 open_source = Ace2005.open_source
@@ -150,7 +139,7 @@ def _domain(copy: Copy) -> str | None:
     for folder in reversed(copy.file.path.parts[-3:-1]):
         if folder.lower() in _DOMAIN_SIGNS:
             return folder.lower()
-    for sign in (copy.id, parse_xml(copy.file, ROOT).get("SOURCE", "").lower()):
+    for sign in (copy.id, Node.root_of(copy.file, ROOT).get("SOURCE").lower()):
         for domain, pattern in _DOMAIN_SIGNS.items():
             if re.match(pattern, sign):
                 return domain
@@ -158,42 +147,26 @@ def _domain(copy: Copy) -> str | None:
 
 
 def _read_apf(file: File) -> Annotation:
-    root = parse_xml(file, ROOT)
-    annotation = Annotation()
-    for entity in root.iter("entity"):
-        for mention in entity.iterfind("entity_mention"):
-            if (extent := _quote(file, mention, "extent")) is None:
-                raise fault(file, mention, "has no <extent> with a <charseq>")
-            annotation.mentions.append(
-                AnnotatedMention(
-                    id=required(file, mention, "ID"),
-                    type=required(file, entity, "TYPE"),
-                    level=optional(mention, "TYPE"),
-                    extent=extent,
-                    head=_quote(file, mention, "head"),
-                )
-            )
-    for relation in root.iter("relation"):
-        mentions = relation.findall("relation_mention")
-        if not mentions:
-            annotation.unmentioned.append(required(file, relation, "ID"))
+    root, found = Node.root_of(file, ROOT), Annotation()
+    for entity in root.below(".//entity"):
+        for mention in entity.below("entity_mention"):
+            if (extent := _quote(mention, "extent")) is None:
+                raise mention.fault("has no <extent> with a <charseq>")
+            name, kind = mention.required("ID"), entity.required("TYPE")
+            found.mentions.append(AnnotatedMention(name, kind, mention.get("TYPE"), extent, _quote(mention, "head")))
+    for relation in root.below(".//relation"):
+        if not (mentions := relation.below("relation_mention")):
+            found.unmentioned.append(relation.required("ID"))
         for mention in mentions:
             # Arguments come in any order, and those with other roles are times.
-            by_role = {part.get("ROLE"): optional(part, "REFID") for part in mention.iter("relation_mention_argument")}
-            annotation.relations.append(
-                AnnotatedRelation(
-                    id=required(file, mention, "ID"),
-                    type=required(file, relation, "TYPE"),
-                    subtype=optional(relation, "SUBTYPE"),
-                    first=by_role.get("Arg-1"),
-                    second=by_role.get("Arg-2"),
-                )
-            )
-    return annotation
+            by_role = {part.get("ROLE"): part.get("REFID") for part in mention.below(".//relation_mention_argument")}
+            name, arguments = mention.required("ID"), [by_role.get(role, "") for role in ("Arg-1", "Arg-2")]
+            kind, subtype = relation.required("TYPE"), relation.get("SUBTYPE")
+            found.relations.append(AnnotatedRelation(name, kind, subtype, arguments))
+    return found
 
 
-def _quote(file: File, mention: Element, part: str) -> Quote | None:
-    if (characters := mention.find(f"{part}/charseq")) is None:
-        return None
+def _quote(mention: Node, part: str) -> Quote | None:
     # END is the last character.
-    return Quote(integer(file, characters, "START"), integer(file, characters, "END") + 1, text_of(characters))
+    nodes = mention.below(f"{part}/charseq")
+    return Quote(nodes[0].offset("START"), nodes[0].offset("END") + 1, nodes[0].text) if nodes else None

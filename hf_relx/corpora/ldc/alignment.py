@@ -4,12 +4,12 @@ import html
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from html.entities import html5
+from typing import NamedTuple
 
 from hf_relx.corpora.kit.offsets import Quote
-from hf_relx.corpora.ldc.annotation import AnnotatedMention, Annotation, Copy
+from hf_relx.corpora.ldc.plan import AnnotatedMention, Annotation, Copy
 from hf_relx.corpora.ldc.release import File
 from hf_relx.data.errors import InputError
 from hf_relx.data.record import MAX_CHARACTERS, Span
@@ -23,6 +23,9 @@ _ERE_TAG = re.compile(r"</?[A-Za-z][\w:-]*+(?:[\s/][^<>]*+)?>|<[?!][^<>]*+>|</[A
 _ESCAPE = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});|\r\n?")
 # Moves of a span's start and end that the releases are known to need. Each is taken only if the text then matches.
 _NUDGES = [(0, 0), (-1, -1), (1, 1), (-1, 0), (1, 0)]
+_ONLY_HEAD = "mentions cut down to their head, as the extent's text is not at its offsets"
+_ONLY_EXTENT = "mentions whose extent stands in for a head that was not found in it"
+_MOVED = "mentions moved by one character to match their text"
 
 
 def unescape(text: str) -> str:
@@ -102,42 +105,37 @@ def _pieces(raw: str, tags_count: bool) -> Iterator[tuple[str, str]]:
     yield raw[position:], ""
 
 
-@dataclass(frozen=True)
-class AlignedMention:
-    """A mention, and where its extent and head were found in `SourceText.counted`; None where they were not."""
+# A thread's fragments come one after another.
+_cached_source = lru_cache(maxsize=2)(SourceText)
+
+
+class AlignedMention(NamedTuple):
+    """Where a mention's extent and head were found in `SourceText.counted`. Either may stand in for the other."""
 
     mention: AnnotatedMention
     extent: Span | None
     head: Span | None
-
-    @property
-    def matches(self) -> bool:
-        return self.extent is not None and (self.head is not None or self.mention.head is None)
-
-    @property
-    def moved(self) -> bool:
-        sides = [(self.extent, self.mention.extent), (self.head, self.mention.head)]
-        return any(span and quote and span != (quote.start, quote.end) for span, quote in sides)
+    # As the report words it.
+    flaw: str | None
 
 
-@dataclass
-class Alignment:
+class Alignment(NamedTuple):
     source: SourceText
     annotation: Annotation
     mentions: list[AlignedMention]
 
     @property
-    def mismatches(self) -> list[AlignedMention]:
-        return [aligned for aligned in self.mentions if not aligned.matches]
+    def mismatches(self) -> list[str]:
+        return [aligned.mention.id for aligned in self.mentions if aligned.flaw not in (None, _MOVED)]
 
     @property
     def flaws(self) -> tuple[int, int]:
-        return len(self.mismatches), sum(aligned.moved for aligned in self.mentions)
+        return len(self.mismatches), sum(aligned.flaw == _MOVED for aligned in self.mentions)
 
     @property
     def usable(self) -> bool:
         """If most mentions are astray, the source is the wrong one and the others match by luck."""
-        return 2 * sum(not (aligned.extent or aligned.head) for aligned in self.mentions) <= len(self.mentions)
+        return 2 * sum(aligned.extent is None for aligned in self.mentions) <= len(self.mentions)
 
 
 def align(copy: Copy, annotation: Annotation, *, tags_count: bool) -> Alignment:
@@ -161,12 +159,7 @@ def _readings(files: list[File], tags_count: bool) -> Iterator[SourceText]:
             raise InputError(f"{file.name}: it has {len(raw):,} characters and the limit is {MAX_CHARACTERS:,}")
         # CRLF counts as one character in some releases and as two in others.
         for reading in dict.fromkeys([raw.replace("\r\n", "\n"), raw]):
-            yield _source(reading, tags_count)
-
-
-@lru_cache(maxsize=2)  # a thread's fragments come one after another
-def _source(raw: str, tags_count: bool) -> SourceText:
-    return SourceText(raw, tags_count=tags_count)
+            yield _cached_source(reading, tags_count=tags_count)
 
 
 def _place(mention: AnnotatedMention, counted: str) -> AlignedMention:
@@ -177,21 +170,21 @@ def _place(mention: AnnotatedMention, counted: str) -> AlignedMention:
         # With no text of its own to check, a head moves with its extent.
         shift = extent[1] - mention.extent.end
         head = (mention.head.start + shift, mention.head.end + shift)
-    if extent and head and not extent[0] <= head[0] < head[1] <= extent[1]:
-        head = None
-    return AlignedMention(mention, extent, head)
+    if not extent:
+        return AlignedMention(mention, head, head, _ONLY_HEAD)
+    if mention.head and not (head and extent[0] <= head[0] < head[1] <= extent[1]):
+        return AlignedMention(mention, extent, extent, _ONLY_EXTENT)
+    is_moved = extent != mention.extent[:2] or (mention.head and head != mention.head[:2])
+    return AlignedMention(mention, extent, head, _MOVED if is_moved else None)
 
 
 def _find(quote: Quote, counted: str) -> Span | None:
     for start_nudge, end_nudge in _NUDGES:
         start, end = quote.start + start_nudge, quote.end + end_nudge
-        if 0 <= start < end <= len(counted) and _same(counted[start:end], quote.text or ""):
+        found = counted[start:end]
+        if 0 <= start < end <= len(counted) and (found == quote.text or _bare(found) == _bare(quote.text or "")):
             return start, end
     return None
-
-
-def _same(found: str, quoted: str) -> bool:
-    return found == quoted or _bare(found) == _bare(quoted)
 
 
 def _bare(text: str) -> str:

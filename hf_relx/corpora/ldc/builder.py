@@ -26,11 +26,7 @@ logger = logging.getLogger(__name__)
 FormatOptions = TypeVar("FormatOptions", bound=LdcOptions)
 
 _PACKAGE = Path(__file__).parents[2]
-CODE = [
-    *sorted(Path(__file__).parent.glob("*.py")),
-    _PACKAGE / "data/normalize.py",
-    _PACKAGE / "text/sentences.py",
-]
+CODE = [*sorted(Path(__file__).parent.glob("*.py")), _PACKAGE / "data/normalize.py", _PACKAGE / "text/sentences.py"]
 
 _TEXT, _NUMBER = datasets.Value("string"), datasets.Value("int64")
 _SPANS = datasets.List(datasets.List(_NUMBER))

@@ -6,15 +6,14 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from hf_relx.corpora.findings import EXAMPLES_SHOWN, Report, examples
-from hf_relx.corpora.ldc.alignment import AlignedMention, Alignment, SourceText, align
-from hf_relx.corpora.ldc.annotation import Copy
+from hf_relx.corpora.findings import EXAMPLES_SHOWN, Report, counted, examples
+from hf_relx.corpora.ldc.alignment import Alignment, align
 from hf_relx.corpora.ldc.id_lists import seeded_split
-from hf_relx.corpora.ldc.plan import Plan, label
+from hf_relx.corpora.ldc.plan import Copy, Plan, label
 from hf_relx.data.atomic import replacing
 from hf_relx.data.errors import InputError
 from hf_relx.data.normalize import normalize_record
@@ -38,39 +37,32 @@ class Summary:
     read: dict[str, dict[str, int]]
     # Relation types found in the data and not in the format's inventory.
     extra_types: list[str]
-    report: Report
+    # Each description's items.
+    left_out: dict[str, list[str]]
+    adjusted: dict[str, list[str]]
 
     def save(self, folder: Path) -> None:
-        names = {"left_out": self.report.left_out.names, "adjusted": self.report.adjusted.names}
         with replacing(folder / REPORT_FILE) as scratch:
-            content = json.dumps({"read": self.read, **names, "extra_types": self.extra_types}, indent=1)
-            scratch.write_text(content, encoding="utf-8")
+            scratch.write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "Summary":
-        saved, report = json.loads((folder / REPORT_FILE).read_text(encoding="utf-8")), Report()
-        for tally, names_of in ((report.left_out, saved["left_out"]), (report.adjusted, saved["adjusted"])):
-            for description, names in names_of.items():
-                tally.name(description, *names)
-        return cls(saved["read"], saved["extra_types"], report)
+        return cls(**json.loads((folder / REPORT_FILE).read_bytes()))
 
     @property
     def warnings(self) -> list[str]:
-        warnings = [f"left out {line}" for line in self.report.left_out.lines()]
+        warnings = [f"left out {counted(what, names)}" for what, names in self.left_out.items()]
         if self.extra_types:
-            warnings.append(
-                f"added {len(self.extra_types):,} relation types that the format's inventory lacks "
-                f"({examples(self.extra_types)}), so the labels are not the papers'"
-            )
+            added = counted("relation types that the format's inventory lacks", self.extra_types)
+            warnings.append(f"added {added}, so the labels are not the papers'")
         return warnings
 
     def log_counts(self, corpus: str, folder: Path) -> None:
         for split, counts in self.read.items():
-            numbers = ", ".join(f"{number:,} {unit}" for unit, number in counts.items())
-            logger.info("%s, %s: read %s", corpus, split, numbers)
-        for line in self.report.adjusted.lines():
-            logger.info("%s: %s", corpus, line)
-        if max((self.report.left_out.counts + self.report.adjusted.counts).values(), default=0) > EXAMPLES_SHOWN:
+            logger.info("%s, %s: read %s", corpus, split, ", ".join(f"{n:,} {unit}" for unit, n in counts.items()))
+        for what, names in self.adjusted.items():
+            logger.info("%s: %s", corpus, counted(what, names))
+        if any(len(names) > EXAMPLES_SHOWN for names in (self.left_out | self.adjusted).values()):
             logger.info("%s: the full report is %s", corpus, folder / REPORT_FILE)
 
 
@@ -81,7 +73,7 @@ def make_splits(plan: Plan) -> tuple[dict[str, list[Record]], Summary]:
     for copies in _copies_by_id(plan):
         copy, alignment = _best(copies, plan)
         checked += len(alignment.mentions)
-        mismatches += [f"{copy.file.name}, {aligned.mention.id}" for aligned in alignment.mismatches]
+        mismatches += [f"{copy.file.name}, {name}" for name in alignment.mismatches]
         if alignment.usable:
             records.append(_to_record(copy, alignment, plan))
         else:
@@ -97,7 +89,8 @@ def make_splits(plan: Plan) -> tuple[dict[str, list[Record]], Summary]:
     found = {relation["type"] for record in records for relation in record["relations"]}
     extra_types = sorted(found - set(plan.inventory.types(plan.options.labels)))
     splits = _in_splits(records, plan)
-    return splits, Summary({split: _counts(members) for split, members in splits.items()}, extra_types, plan.report)
+    read = {split: _counts(members) for split, members in splits.items()}
+    return splits, Summary(read, extra_types, plan.report.left_out.names, plan.report.adjusted.names)
 
 
 def _copies_by_id(plan: Plan) -> list[list[Copy]]:
@@ -143,14 +136,12 @@ def _counts(records: list[Record]) -> dict[str, int]:
 
 
 def _to_record(copy: Copy, alignment: Alignment, plan: Plan) -> Record:
-    source = alignment.source
-    window = _window(copy, source)
-    text = source.text[slice(*window)]
-
-    found: list[tuple[str, Entity]] = []
-    for aligned in alignment.mentions:
-        if entity := _entity(aligned, source, window, f"{copy.id} {aligned.mention.id}", plan):
-            found.append((aligned.mention.id, entity))
+    window = 0, len(alignment.source.text)
+    if copy.fragment:
+        # Whether its end is inclusive is not known; taking it so adds one character at most.
+        window = alignment.source.locate(copy.fragment[0], copy.fragment[1] + 1) or (0, 0)
+    text = alignment.source.text[slice(*window)]
+    found = list(_entities(copy, alignment, window, plan.report))
     found.sort(key=lambda item: (span_of(item[1]), item[1]["head_span"]))
     entities = [entity for _, entity in found]
     relations = list(_relations(copy, alignment, [name for name, _ in found], plan))
@@ -160,73 +151,48 @@ def _to_record(copy: Copy, alignment: Alignment, plan: Plan) -> Record:
         for relation in relations:
             first, second = unbroken[relation["head"]], unbroken[relation["tail"]]
             unbroken.append((min(first[0], second[0]), max(first[1], second[1])))
-    record: Record = {
-        "id": copy.id,
-        "document": copy.document,
-        "text": text,
-        "entities": entities,
-        "relations": relations,
-        "sentences": [list(sentence) for sentence in split_sentences(text, unbroken)],
-    }
+    record = Record(id=copy.id, document=copy.document, text=text, entities=entities, relations=relations)
+    record["sentences"] = [list(sentence) for sentence in split_sentences(text, unbroken)]
     if plan.max_intervening is not None:
         record["pairs"] = _judged_pairs(record, plan.max_intervening)
     return normalize_record(record, place=copy.file.name, default_id=copy.id)
 
 
-def _window(copy: Copy, source: SourceText) -> Span:
-    """The part of the source's text that the annotation file is about."""
-    if copy.fragment is None:
-        return 0, len(source.text)
-    start, end = copy.fragment
-    # Whether a fragment's end is inclusive is not known; taking it so adds one character at most.
-    return source.locate(start, end + 1) or (0, 0)
-
-
-def _entity(aligned: AlignedMention, source: SourceText, window: Span, place: str, plan: Plan) -> Entity | None:
-    if (checked := aligned.extent or aligned.head) is None:
-        plan.report.left_out.name("mentions whose text is not at their offsets", place)
-        return None
-    if (extent := source.locate(*checked)) is None:
-        plan.report.left_out.name("mentions inside a tag, such as a post's author", place)
-        return None
-    if extent[0] < window[0] or extent[1] > window[1]:
-        plan.report.left_out.name("mentions outside the fragment that their file is named for", place)
-        return None
-    if aligned.extent is None:
-        plan.report.adjusted.name("mentions cut down to their head, as the extent's text is not at its offsets", place)
-    elif not aligned.matches:
-        plan.report.adjusted.name("mentions whose extent stands in for a head that was not found in it", place)
-    elif aligned.moved:
-        plan.report.adjusted.name("mentions moved by one character to match their text", place)
-    head = (aligned.head and source.locate(*aligned.head)) or extent
-    entity: Entity = {
-        "start": extent[0] - window[0],
-        "end": extent[1] - window[0],
-        "type": aligned.mention.type,
-        "head_span": [head[0] - window[0], head[1] - window[0]],
-    }
-    if aligned.mention.level:
-        entity["level"] = aligned.mention.level
-    return entity
+def _entities(copy: Copy, alignment: Alignment, window: Span, report: Report) -> Iterator[tuple[str, Entity]]:
+    """Each with its id. `window` is the part of the source's text that the annotation file is about."""
+    for mention, extent, head, flaw in alignment.mentions:
+        place = f"{copy.id} {mention.id}"
+        if extent is None:
+            report.left_out.name("mentions whose text is not at their offsets", place)
+        elif (span := alignment.source.locate(*extent)) is None:
+            report.left_out.name("mentions inside a tag, such as a post's author", place)
+        elif span[0] < window[0] or span[1] > window[1]:
+            report.left_out.name("mentions outside the fragment that their file is named for", place)
+        else:
+            if flaw:
+                report.adjusted.name(flaw, place)
+            entity = Entity(start=span[0] - window[0], end=span[1] - window[0], type=mention.type)
+            entity["head_span"] = [edge - window[0] for edge in (head and alignment.source.locate(*head)) or span]
+            yield mention.id, {**entity, "level": mention.level} if mention.level else entity
 
 
 def _relations(copy: Copy, alignment: Alignment, kept: list[str], plan: Plan) -> Iterator[Relation]:
     report, labels = plan.report, plan.options.labels
     symmetric = plan.inventory.symmetric(labels)
-    index_of: dict[str | None, int] = {name: index for index, name in enumerate(kept)}
+    index_of = {name: index for index, name in enumerate(kept)}
     uses = Counter(mention.id for mention in alignment.annotation.mentions)
     for name in alignment.annotation.unmentioned:
         report.left_out.name("relations with no mention in the text, such as METONYMY", f"{copy.id} {name}")
     seen = set()
     for relation in alignment.annotation.relations:
-        place, arguments = f"{copy.id} {relation.id}", (relation.first, relation.second)
-        if any(name is None or uses[name] != 1 for name in arguments):
+        place, arguments = f"{copy.id} {relation.id}", relation.arguments
+        if [uses[name] for name in arguments] != [1, 1]:
             report.left_out.name("relations with an argument that names no mention or filler read, or several", place)
         elif any(name not in index_of for name in arguments):
             report.left_out.name("relations with an argument that was left out", place)
         else:
             name = label(labels, relation.type, relation.subtype)
-            found: Relation = {"head": index_of[relation.first], "tail": index_of[relation.second], "type": name}
+            found: Relation = {"head": index_of[arguments[0]], "tail": index_of[arguments[1]], "type": name}
             if name in symmetric:
                 found["symmetric"] = True
             if relation_key(found) in seen:
@@ -252,7 +218,9 @@ def _judged_pairs(record: Record, limit: int) -> list[list[int]]:
 def _near_pairs(record: Record, sentence_of: list[int], limit: int) -> Iterator[tuple[int, int]]:
     """As in Yu et al.'s code, a third mention is between two if it starts from the earlier head up to the later."""
     starts = [entity["start"] for entity in record["entities"]]
-    heads = [_last_word(record["text"], *entity["head_span"]) for entity in record["entities"]]
+    # A head stands where its last word starts.
+    head_spans = (entity["head_span"] for entity in record["entities"])
+    heads = [end - len(record["text"][start:end].split()[-1]) for start, end in head_spans]
     by_head = sorted(range(len(heads)), key=heads.__getitem__)
     for rank, first in enumerate(by_head):
         for second in (by_head[later] for later in range(rank + 1, len(by_head))):
@@ -262,7 +230,3 @@ def _near_pairs(record: Record, sentence_of: list[int], limit: int) -> Iterator[
                 break
             if starting - sum(left <= starts[own] < right for own in (first, second)) <= limit:
                 yield first, second
-
-
-def _last_word(text: str, start: int, end: int) -> int:
-    return end - len(text[start:end].split()[-1])

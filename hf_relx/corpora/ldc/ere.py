@@ -10,28 +10,39 @@ from typing import Literal
 from hf_relx.corpora.findings import Report
 from hf_relx.corpora.kit.offsets import Quote
 from hf_relx.corpora.kit.source import ReaderOptions
-from hf_relx.corpora.ldc.annotation import (
-    AnnotatedMention,
-    AnnotatedRelation,
-    Annotation,
-    Copy,
-    Element,
-    integer,
-    optional,
-    parse_xml,
-    required,
-    text_of,
-)
 from hf_relx.corpora.ldc.builder import LdcBuilder
 from hf_relx.corpora.ldc.id_lists import ERE_PROXY, read_lists
-from hf_relx.corpora.ldc.plan import LIGHT_ERE, RICH_ERE, LdcOptions, Plan
-from hf_relx.corpora.ldc.release import File, release_files
+from hf_relx.corpora.ldc.plan import AnnotatedMention, AnnotatedRelation, Annotation, Copy, Inventory, LdcOptions, Plan
+from hf_relx.corpora.ldc.release import File, Node, release_files
 from hf_relx.data.errors import InputError
 from hf_relx.data.options import option
 
 Kind = Literal["light", "rich"]
 
 ROOT = "deft_ere"
+
+# Yu et al. 2015: 9 and 18. Coarse `social` is directed, because it includes `role`.
+LIGHT_ERE = Inventory(
+    {
+        "affiliation": "employmentmembership leadership",
+        "partwhole": "membership subsidiary",
+        "physical": "located origin",
+        "social": "business family role unspecified",
+    },
+    "social.business social.family social.unspecified",
+)
+
+# Fu et al. 2018: 9. Neither paper has fine labels here; those whose two roles are alike are symmetric.
+RICH_ERE = Inventory(
+    {
+        "generalaffiliation": "more opra orgwebsite personage",
+        "orgaffiliation": "employmentmembership founder investorshareholder leadership ownership studentalum",
+        "partwhole": "membership subsidiary",
+        "personalsocial": "business family role unspecified",
+        "physical": "locatednear orgheadquarter orglocationorigin resident",
+    },
+    "personalsocial physical personalsocial.business personalsocial.family personalsocial.unspecified",
+)
 
 _KIND_OF_TYPE: dict[str, Kind] = {
     "affiliation": "light",
@@ -55,6 +66,8 @@ _ARCHIVE_NAME = re.compile(
 _ANNOTATION_SUFFIX = re.compile(r"\.(rich_|light_)?ere\.xml$")
 _SOURCE_SUFFIX = re.compile(r"(\.(cmp|mp|mpdf))?\.(txt|xml)$")
 _FRAGMENT = re.compile(r"(.+)_([0-9]{1,12})-([0-9]{1,12})")
+# Ids are opaque, so nothing says that a filler's differs from every mention's.
+_FILLER = "filler "
 _FILLER_PHRASES = {"all": "fillers are mentions", "title": "title fillers are mentions", "none": "no fillers"}
 
 
@@ -91,16 +104,8 @@ class Ere(LdcBuilder[EreOptions]):
                 raise InputError(f"{root}: only light ERE's proxy reports have a published split; use split: random")
             split_of, whose = read_lists(ERE_PROXY)
             phrases.append(f"proxy reports split by {whose}")
-        return Plan(
-            copies=copies,
-            read_annotation=partial(_read_ere, fillers=options.fillers),
-            tags_count=True,
-            inventory=RICH_ERE if kind == "rich" else LIGHT_ERE,
-            options=options,
-            split_of=split_of,
-            phrases=phrases,
-            report=report,
-        )
+        read, inventory = partial(_read_ere, fillers=options.fillers), RICH_ERE if kind == "rich" else LIGHT_ERE
+        return Plan(copies, read, inventory, options, split_of, phrases, report, tags_count=True)
 
 
 open_source = Ere.open_source
@@ -131,12 +136,12 @@ def _english_copies(files: list[File], report: Report) -> dict[Kind, list[Copy]]
             sources[_SOURCE_SUFFIX.sub("", file.path.name)].append(file)
     by_kind, annotated = defaultdict(list), set()
     for file in annotations:
-        root, copy = parse_xml(file, ROOT), _copy(file, sources)
+        root, copy = Node.root_of(file, ROOT), _copy(file, sources)
         annotated |= {source.name for source in copy.sources}
         if _is_chinese(root):
             report.left_out.name("annotation files of Chinese text", file.name)
         else:
-            by_kind[_kind_of(file, root)].append(copy)
+            by_kind[_kind_of(root)].append(copy)
     unannotated = (file for same in sources.values() for file in same if file.name not in annotated)
     report.left_out.name(
         "source files with no ERE annotation file",
@@ -174,85 +179,55 @@ def _copy(file: File, sources: dict[str, list[File]]) -> Copy:
     return Copy(record_id, document, file, sorted(candidates or [], key=closeness, reverse=True), fragment)
 
 
-def _kind_of(file: File, root: Element) -> Kind:
+def _kind_of(root: Node) -> Kind:
     """Whether a file is light or rich ERE: by its relation types, else by its elements, else by its name."""
-    for relation in root.iter("relation"):
-        if kind := _KIND_OF_TYPE.get(_plain(relation.get("type", ""))):
+    for relation in root.below(".//relation"):
+        if kind := _KIND_OF_TYPE.get(_plain(relation.get("type"))):
             return kind
-    if root.xpath(_RICH_MARKS):
-        return "rich"
-    return "rich" if file.path.name.endswith("rich_ere.xml") and not root.xpath(_LIGHT_MARKS) else "light"
+    is_named_rich = root.file.path.name.endswith("rich_ere.xml") and not root.element.xpath(_LIGHT_MARKS)
+    return "rich" if is_named_rich or root.element.xpath(_RICH_MARKS) else "light"
 
 
-def _is_chinese(root: Element) -> bool:
+def _is_chinese(root: Node) -> bool:
     """The parallel releases give a document and its translation one id, and not every layout is known."""
-    quoted = "".join(text_of(mention) for mention in root.iter("entity_mention"))
+    quoted = "".join(mention.text for mention in root.below(".//entity_mention"))
     return len(re.findall("[\u4e00-\u9fff]", quoted)) > len(re.findall("[A-Za-z]", quoted))
 
 
 def _read_ere(file: File, fillers: str) -> Annotation:
     """`fillers` says which of rich ERE's titles, times, ages and the like become mentions: all, title or none."""
-    root = parse_xml(file, ROOT)
-    annotation = Annotation()
-    for entity in root.iter("entity"):
-        for mention in entity.iterfind("entity_mention"):
-            level = mention.get("noun_type", "").upper()
-            head, quoted = mention.find("nom_head"), mention.find("mention_text")
-            annotation.mentions.append(
-                AnnotatedMention(
-                    id=required(file, mention, "id"),
-                    type=required(file, entity, "type").upper(),
-                    level=level if level in ("NAM", "NOM", "PRO") else None,
-                    extent=_quote(file, mention, (mention.text or "") if quoted is None else text_of(quoted)),
-                    head=None if head is None else _quote(file, head, text_of(head)),
-                )
-            )
-    for filler in root.iter("filler"):
-        filler_type = required(file, filler, "type").upper()
-        if fillers in ("all", filler_type.lower()):
-            extent = _quote(file, filler, text_of(filler))
-            annotation.mentions.append(
-                AnnotatedMention(_filler_id(required(file, filler, "id")), filler_type, None, extent, None)
-            )
-    for relation in root.iter("relation"):
-        mentions = relation.findall("relation_mention")
-        if not mentions:
-            annotation.unmentioned.append(required(file, relation, "id"))
-        subtype = _plain(relation.get("subtype", ""))
+    root, found = Node.root_of(file, ROOT), Annotation()
+    for entity in root.below(".//entity"):
+        for mention in entity.below("entity_mention"):
+            name, kind = mention.required("id"), entity.required("type").upper()
+            level = level if (level := mention.get("noun_type").upper()) in ("NAM", "NOM", "PRO") else ""
+            quoted = next((node.text for node in mention.below("mention_text")), mention.element.text or "")
+            head = next((_quote(node, node.text) for node in mention.below("nom_head")), None)
+            found.mentions.append(AnnotatedMention(name, kind, level, _quote(mention, quoted), head))
+    for filler in root.below(".//filler"):
+        if fillers in ("all", (kind := filler.required("type")).lower()):
+            name = _FILLER + filler.required("id")
+            found.mentions.append(AnnotatedMention(name, kind.upper(), "", _quote(filler, filler.text), None))
+    for relation in root.below(".//relation"):
+        if not (mentions := relation.below("relation_mention")):
+            found.unmentioned.append(relation.required("id"))
+        subtype = _plain(relation.get("subtype"))
+        subtype = "employmentmembership" if subtype == "employment" else subtype
         for mention in mentions:
-            first, second = _arguments(mention)
-            annotation.relations.append(
-                AnnotatedRelation(
-                    id=required(file, mention, "id"),
-                    type=_plain(required(file, relation, "type")),
-                    subtype="employmentmembership" if subtype == "employment" else subtype or None,
-                    first=first,
-                    second=second,
-                )
-            )
-    return annotation
+            name, kind = mention.required("id"), _plain(relation.required("type"))
+            found.relations.append(AnnotatedRelation(name, kind, subtype, _arguments(mention)))
+    return found
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"(?<=\w)[-_ ]+(?=\w)", "", name.strip().lower())
+    return re.sub(r"(?<=\w)[-_ ]+(?=\w)", "", name.lower())
 
 
-def _filler_id(name: str) -> str:
-    """Ids are opaque, so nothing says that a filler's differs from every mention's."""
-    return f"filler {name}"
+def _quote(node: Node, text: str) -> Quote:
+    return Quote(node.offset("offset"), node.offset("offset") + node.offset("length"), text)
 
 
-def _quote(file: File, element: Element, text: str) -> Quote:
-    offset = integer(file, element, "offset")
-    return Quote(offset, offset + integer(file, element, "length"), text)
-
-
-def _arguments(mention: Element) -> list[str | None]:
-    light = mention.findall("arg")
-    arguments = light if len(light) == 2 else [mention.find("rel_arg1"), mention.find("rel_arg2")]
-    return [None if argument is None else _argument_id(argument) for argument in arguments]
-
-
-def _argument_id(argument: Element) -> str | None:
-    filler = optional(argument, "filler_id")
-    return optional(argument, "entity_mention_id") or (filler and _filler_id(filler))
+def _arguments(mention: Node) -> list[str]:
+    if len(nodes := mention.below("arg")) != 2:
+        nodes = mention.below("rel_arg1")[:1] + mention.below("rel_arg2")[:1]
+    return [node.get("entity_mention_id") or _FILLER + node.get("filler_id") for node in nodes]

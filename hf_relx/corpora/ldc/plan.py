@@ -1,13 +1,48 @@
-"""What a format decides before any document is converted: which files, which labels, which split."""
+"""What ACE and ERE each provide: which files to read, what their XML says, which labels and which split."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from hf_relx.corpora.findings import Report
-from hf_relx.corpora.ldc.annotation import Annotation, Copy
+from hf_relx.corpora.kit.offsets import Quote
 from hf_relx.corpora.ldc.release import File
 from hf_relx.data.options import option
+
+
+class AnnotatedMention(NamedTuple):
+    id: str
+    type: str
+    level: str
+    extent: Quote
+    head: Quote | None
+
+
+class AnnotatedRelation(NamedTuple):
+    id: str
+    type: str
+    subtype: str
+    # Its mentions' ids, which are two unless the file is faulty.
+    arguments: list[str]
+
+
+@dataclass
+class Annotation:
+    mentions: list[AnnotatedMention] = field(default_factory=list)
+    relations: list[AnnotatedRelation] = field(default_factory=list)
+    # Relations that hold between entities only, as ACE's METONYMY does.
+    unmentioned: list[str] = field(default_factory=list)
+
+
+class Copy(NamedTuple):
+    """One annotation file, and the source files that it may describe, likeliest first."""
+
+    id: str
+    # A long thread is one document with several annotation files, each for a fragment of it.
+    document: str
+    file: File
+    sources: list[File]
+    fragment: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -25,46 +60,9 @@ class Inventory:
         return [name for name in self.types(labels) if name in self.symmetric_labels.split()]
 
 
-def label(labels: str, relation_type: str, subtype: str | None) -> str:
+def label(labels: str, relation_type: str, subtype: str) -> str:
     # ACE's names hold hyphens, so a dot joins them.
     return f"{relation_type}.{subtype}" if labels == "fine" and subtype else relation_type
-
-
-# Yu et al. 2015 and Fu et al. 2018: 11 coarse labels and 32 fine ones, counting directions and "no relation".
-ACE = Inventory(
-    {
-        "ART": "User-Owner-Inventor-Manufacturer",
-        "GEN-AFF": "Citizen-Resident-Religion-Ethnicity Org-Location",
-        "ORG-AFF": "Employment Founder Investor-Shareholder Membership Ownership Sports-Affiliation Student-Alum",
-        "PART-WHOLE": "Artifact Geographical Subsidiary",
-        "PER-SOC": "Business Family Lasting-Personal",
-        "PHYS": "Located Near",
-    },
-    "PER-SOC PER-SOC.Business PER-SOC.Family PER-SOC.Lasting-Personal PHYS PHYS.Located PHYS.Near",
-)
-
-# Yu et al. 2015: 9 and 18. Coarse `social` is directed, because it includes `role`.
-LIGHT_ERE = Inventory(
-    {
-        "affiliation": "employmentmembership leadership",
-        "partwhole": "membership subsidiary",
-        "physical": "located origin",
-        "social": "business family role unspecified",
-    },
-    "social.business social.family social.unspecified",
-)
-
-# Fu et al. 2018: 9. Neither paper has fine labels here; those whose two roles are alike are symmetric.
-RICH_ERE = Inventory(
-    {
-        "generalaffiliation": "more opra orgwebsite personage",
-        "orgaffiliation": "employmentmembership founder investorshareholder leadership ownership studentalum",
-        "partwhole": "membership subsidiary",
-        "personalsocial": "business family role unspecified",
-        "physical": "locatednear orgheadquarter orglocationorigin resident",
-    },
-    "personalsocial physical personalsocial.business personalsocial.family personalsocial.unspecified",
-)
 
 
 @dataclass(frozen=True)
@@ -79,8 +77,6 @@ class LdcOptions:
 class Plan:
     copies: list[Copy]
     read_annotation: Callable[[File], Annotation]
-    # Whether offsets count the characters of the source's tags.
-    tags_count: bool
     inventory: Inventory
     # With every choice that was left to the reader filled in.
     options: LdcOptions
@@ -90,6 +86,8 @@ class Plan:
     phrases: list[str]
     report: Report
     max_intervening: int | None = None
+    # Whether offsets count the characters of the source's tags.
+    tags_count: bool = False
 
     @property
     def protocol(self) -> list[str]:

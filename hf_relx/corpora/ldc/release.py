@@ -1,17 +1,19 @@
-"""Find a release's files in a folder or an archive. Nothing is unpacked onto the disk."""
+"""Find and read a release's files in a folder or an archive. Nothing is unpacked onto the disk."""
 
 import gzip
 import io
 import logging
 import lzma
 import re
+import reprlib
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import Any, NamedTuple
+
+from lxml import etree
 
 from hf_relx.corpora.files.decoding import GZIP_DAMAGE
 from hf_relx.corpora.files.paths import is_hidden, walk
@@ -31,11 +33,12 @@ class File:
     name: str
     # In full and without ".gz": the folders above say which domain, pass or language it is.
     path: PurePosixPath
-    opener: Callable[[], IO[bytes]]
+    # An archive's member is held in memory.
+    source: Path | bytes
 
     def opening(self, size: int) -> bytes:
         try:
-            with self.opener() as stream:
+            with self.source.open("rb") if isinstance(self.source, Path) else io.BytesIO(self.source) as stream:
                 return (gzip.GzipFile(fileobj=stream) if self.name.endswith(".gz") else stream).read(size)
         except _DAMAGE as error:
             raise InputError(f"{self.name}: the compressed data is damaged ({error})") from error
@@ -64,33 +67,23 @@ def release_files(root: Path, suffixes: tuple[str, ...], archive_name: re.Patter
             raise InputError(f"{root}: give the release's folder or its .tgz or .zip archive, not a single file")
         return sorted(_in_archive(root, root.name, wanted), key=lambda file: file.name)
     files, archives = [], []
-    for path in _walk(root):
+    # A file that several links lead to is found once.
+    distinct = {(path.parent.resolve(), path.name): path for path in reversed(list(walk(root))) if path.is_file()}
+    for path in distinct.values():
         name = path.relative_to(root).as_posix()
         if wanted(name):
-            files.append(File(name, PurePosixPath(path.as_posix().removesuffix(".gz")), partial(_open, path)))
+            files.append(File(name, PurePosixPath(path.as_posix().removesuffix(".gz")), path))
         elif _ARCHIVE.search(name) and archive_name.search(path.name):
             archives.append((path, name))
     unpacked = {folder for file in files for folder in PurePosixPath(file.name).parent.parts}
     for path, name in archives:
         # The unpacked copy may have been edited or cut down on purpose.
-        if _ARCHIVE.sub("", path.name) in unpacked or _top_folder(path, wanted) in unpacked - {"data"}:
+        top_folder = (member.parts[0] for member, _ in _members(path, wanted))
+        if _ARCHIVE.sub("", path.name) in unpacked or next(top_folder, None) in unpacked - {"data"}:
             logger.info("%s was not opened, because it is unpacked here too", name)
         else:
             files += _in_archive(path, name, wanted)
     return sorted(files, key=lambda file: file.name)
-
-
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
-
-
-def _walk(root: Path) -> list[Path]:
-    """A file that several links lead to is found once."""
-    files: dict[tuple[Path, str], Path] = {}
-    for path in walk(root):
-        if path.is_file():
-            files.setdefault((path.parent.resolve(), path.name), path)
-    return list(files.values())
 
 
 def _members(archive: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[PurePosixPath, bytes]]:
@@ -104,11 +97,8 @@ def _members(archive: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[Pur
         else:
             with tarfile.open(archive) as tar:
                 for member in tar:
-                    if (
-                        (member.isfile() or member.islnk())
-                        and wanted(member.name)
-                        and (data := tar.extractfile(member))
-                    ):
+                    is_file = member.isfile() or member.islnk()
+                    if is_file and wanted(member.name) and (data := tar.extractfile(member)):
                         yield PurePosixPath(member.name.lstrip("/")), data.read(MAX_FILE_BYTES + 1)
                 # tarfile takes a damaged header for the end, and stops short of the checksum. Only padding may remain.
                 rest = tar.fileobj.read(MAX_FILE_BYTES) if tar.fileobj else b""
@@ -119,11 +109,50 @@ def _members(archive: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[Pur
         raise InputError(f"{archive}: the archive cannot be read: {' '.join(str(error).split())}") from error
 
 
-def _top_folder(archive: Path, wanted: Callable[[str], bool]) -> str | None:
-    return next((member.parts[0] for member, _ in _members(archive, wanted)), None)
-
-
 def _in_archive(archive: Path, name: str, wanted: Callable[[str], bool]) -> Iterator[File]:
     for member, content in _members(archive, wanted):
-        path = PurePosixPath(archive.as_posix(), str(member).removesuffix(".gz"))
-        yield File(f"{name}/{member}", path, partial(io.BytesIO, content))
+        yield File(f"{name}/{member}", PurePosixPath(archive.as_posix(), str(member).removesuffix(".gz")), content)
+
+
+class Node(NamedTuple):
+    """An element of an annotation file, which names its own place in a fault."""
+
+    file: File
+    element: Any
+
+    @classmethod
+    def root_of(cls, file: File, tag: str) -> "Node":
+        """Parse without a DTD, an entity definition or the network."""
+        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+        try:
+            root = cls(file, etree.fromstring(file.content(), parser))
+        except etree.XMLSyntaxError as error:
+            raise InputError(f"{file.name}: not well-formed XML: {error.msg}") from error
+        if (declarations := root.element.getroottree().docinfo.internalDTD) is not None and declarations.entities():
+            raise InputError(f"{file.name}: it defines XML entities, which are never loaded; no LDC file does so")
+        if root.element.tag != tag:
+            raise root.fault(f"is the root, where <{tag}> was expected")
+        return root
+
+    @property
+    def text(self) -> str:
+        return "".join(self.element.itertext())
+
+    def below(self, path: str) -> list["Node"]:
+        return [Node(self.file, element) for element in self.element.iterfind(path)]
+
+    def get(self, name: str) -> str:
+        return self.element.get(name, "").strip()
+
+    def required(self, name: str) -> str:
+        if not (value := self.get(name)):
+            raise self.fault(f"has no {name} attribute")
+        return value
+
+    def offset(self, name: str) -> int:
+        if not re.fullmatch(r"-?[0-9]{1,12}", value := self.required(name)):
+            raise self.fault(f"has {name}={reprlib.repr(value)}, which is not an offset")
+        return int(value)
+
+    def fault(self, cause: str) -> InputError:
+        return InputError(f"{self.file.name}, line {self.element.sourceline}: <{self.element.tag}> {cause}")

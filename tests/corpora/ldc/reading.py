@@ -8,7 +8,7 @@ def read(builder_class, root, **options):
     builder = builder_class(root, **options)
     builder.download_and_prepare()
     records = {row["id"]: row for rows in builder.as_dataset().values() for row in rows}
-    return records, builder.summary.report
+    return records, builder.summary
 
 
 def read_one(builder_class, root, **options):

@@ -34,7 +34,7 @@ def test_offsets_skip_tags_count_escapes_in_full_and_end_inclusively(tmp_path):
     record, report = read_one(Ace2005, tmp_path)
     assert record["text"] == "DEMO_1\n\nIda Voss runs Pike & Reed\nin Oslo."
     assert mentions(record) == ["Ida Voss", "Pike & Reed", "Oslo"]
-    assert report.adjusted.names == report.left_out.names == {}
+    assert report.adjusted == report.left_out == {}
 
 
 def test_the_outside_sample(public_corpora):
@@ -64,7 +64,7 @@ def test_escapes_bare_ampersands_and_a_repeated_sentence_move_nothing(tmp_path):
     assert record["text"].endswith("A & B & C & D • said so. Ida left. Ida left. Ida left R&D & Co.")
     assert record["entities"][0]["start"] == record["text"].rindex("Ida")
     assert mentions(record) == ["Ida", "R&D & Co"]
-    assert not report.adjusted.names
+    assert not report.adjusted
 
 
 def test_every_domains_markup(tmp_path):
@@ -121,7 +121,7 @@ def test_repeats_merge_but_other_labels_on_the_pair_and_self_relations_stay(tmp_
         (2, "GEN-AFF", 0),
         (0, "PHYS", 0),
     ]
-    assert listed(report.adjusted.names, "merged") == ["D r1"]
+    assert listed(report.adjusted, "merged") == ["D r1"]
     assert len(read_one(Ace2005, tmp_path, labels="fine")[0]["relations"]) == 5
 
 
@@ -139,7 +139,7 @@ def test_times_values_names_events_and_metonymy_give_no_example(tmp_path):
     record, report = read_one(Ace2005, tmp_path)
     assert len(record["entities"]) == 3
     assert relations(record) == [("Ida Voss", "ORG-AFF", "Pike & Reed")]
-    assert listed(report.left_out.names, "METONYMY") == ["D M"]
+    assert listed(report.left_out, "METONYMY") == ["D M"]
 
 
 def test_no_break_falls_in_a_mention_or_between_arguments_unless_asked(tmp_path):
@@ -206,7 +206,7 @@ def test_one_pass_is_read(tmp_path):
     write_ace(tmp_path, "E", STORY, folder="English/nw/timex2norm")
     record, report = read_one(Ace2005, tmp_path)
     assert mentions(record) == ["adj"]
-    assert listed(report.left_out.names, "other passes") == ["E"]
+    assert listed(report.left_out, "other passes") == ["E"]
     assert mentions(read(Ace2005, tmp_path, annotation_pass="timex2norm")[0]["D"]) == ["timex2norm"]
 
 
@@ -225,7 +225,7 @@ def test_a_partial_copy_reports_files_that_lack_their_partner(tmp_path):
     write_ace(tmp_path, "E", STORY).unlink()
     write_ace(tmp_path, "F", STORY).with_name("F.sgm").unlink()
     _, report = read_one(Ace2005, tmp_path)
-    assert report.left_out.names == {
+    assert report.left_out == {
         "source files with no annotation file": ["data/English/nw/adj/E.sgm"],
         "annotation files with no source file": ["data/English/nw/adj/F.apf.xml"],
     }

@@ -20,7 +20,7 @@ def test_crlf_may_count_as_one_character_or_two(tmp_path, characters):
         edit(tmp_path / "data/source/D.txt", "\n", "\r\n")
     record, report = read_one(Ere, tmp_path)
     assert mentions(record) == NAMES
-    assert not report.adjusted.names
+    assert not report.adjusted
 
 
 def test_a_copy_saved_on_windows_reads_like_a_clean_one(tmp_path):
@@ -34,7 +34,7 @@ def test_a_copy_saved_on_windows_reads_like_a_clean_one(tmp_path):
 def test_a_character_outside_the_basic_plane_counts_as_one(tmp_path):
     write_ere(tmp_path, "D", f"😀 {LINES}")
     record, report = read_one(Ere, tmp_path)
-    assert (mentions(record), report.adjusted.names) == (NAMES, {})
+    assert (mentions(record), report.adjusted) == (NAMES, {})
 
 
 def test_a_shift_of_one_is_checked_and_reported_and_takes_a_textless_head_along(tmp_path):
@@ -43,7 +43,7 @@ def test_a_shift_of_one_is_checked_and_reported_and_takes_a_textless_head_along(
     edit(tmp_path / "data/source/D.txt", " One", "One")
     record, report = read_one(Ere, tmp_path)
     assert (mentions(record), heads(record)) == (NAMES, ["man", "Bo", "Al"])
-    assert listed(report.adjusted.names, "moved by one") == ["D a", "D b", "D c"]
+    assert listed(report.adjusted, "moved by one") == ["D a", "D b", "D c"]
 
 
 def test_a_span_that_lacks_its_first_letter_regains_it(tmp_path):
@@ -60,7 +60,7 @@ def test_one_stray_mention_is_left_out_with_its_relation(tmp_path):
     edit(write_ace(tmp_path, "D", LINES, ["PER-SOC Family b c"]), ">Bo<", ">Jo<")
     record, report = read_one(Ace2005, tmp_path)
     assert (mentions(record), record["relations"]) == (["the old\nman", "Al"], [])
-    assert list(report.left_out.names.values()) == [["D b"], ["D r0"]]
+    assert list(report.left_out.values()) == [["D b"], ["D r0"]]
 
 
 @pytest.mark.parametrize(("wrong", "kept"), [(">man<", "the old\nman"), (">the old\nman<", "man")])
@@ -68,7 +68,7 @@ def test_a_head_or_extent_that_is_wrong_gives_way_to_the_other(tmp_path, wrong, 
     edit(write_ace(tmp_path, "D", LINES), wrong, ">other<")
     record, report = read_one(Ace2005, tmp_path)
     assert mentions(record)[0] == heads(record)[0] == kept
-    assert list(report.adjusted.names.values()) == [["D a"]]
+    assert list(report.adjusted.values()) == [["D a"]]
 
 
 def test_one_document_astray_is_left_out_and_widespread_mismatches_stop_the_run(tmp_path):
@@ -77,7 +77,7 @@ def test_one_document_astray_is_left_out_and_widespread_mismatches_stop_the_run(
     edit(tmp_path / "data/source/C.txt", "One", "Another")
     records, report = read(Ere, tmp_path)
     assert sorted(records) == ["A", "B"]
-    assert listed(report.left_out.names, "most mentions") == ["data/ere/C.rich_ere.xml"]
+    assert listed(report.left_out, "most mentions") == ["data/ere/C.rich_ere.xml"]
     edit(tmp_path / "data/source/B.txt", "Name45", "Added words Name45")
     with pytest.raises(InputError, match=r"8 of 103 mentions do not match.*B.rich_ere.xml, m45"):
         read(Ere, tmp_path)

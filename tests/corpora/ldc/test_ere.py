@@ -34,9 +34,9 @@ def test_offsets_count_tags_and_escapes_and_an_author_belongs_to_no_sentence(tmp
     record, report = read_one(Ere, tmp_path)
     assert record["text"] == "The founder of Pike & Reed is 41."
     assert relations(record) == [("founder", "orgaffiliation", "Pike & Reed")]
-    assert listed(report.left_out.names, "inside a tag") == ["D m14"]
-    assert listed(report.left_out.names, "argument that was left out") == ["D r"]
-    assert not report.adjusted.names
+    assert listed(report.left_out, "inside a tag") == ["D m14"]
+    assert listed(report.left_out, "argument that was left out") == ["D r"]
+    assert not report.adjusted
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_fillers_are_chosen_by_type_and_never_by_the_gold_relations(tmp_path):
     assert len(record["relations"]) == 2
     record, report = read_one(Ere, tmp_path, fillers="title")
     assert (mentions(record), relations(record)) == (["Mayor", "Bo"], [("Mayor", "personalsocial", "Bo")])
-    assert listed(report.left_out.names, "filler") == ["D r1"]
+    assert listed(report.left_out, "filler") == ["D r1"]
     assert mentions(read_one(Ere, tmp_path, fillers="none")[0]) == ["Bo"]
 
 
@@ -132,7 +132,7 @@ def test_a_missing_or_ambiguous_argument_is_reported(tmp_path):
     edit(path, '<rel_arg2 entity_id="ent-b" entity_mention_id="b" role="x"/>', "")
     record, report = read_one(Ere, tmp_path)
     assert record["relations"] == []
-    assert listed(report.left_out.names, "names no mention") == ["D r0", "D r1"]
+    assert listed(report.left_out, "names no mention") == ["D r0", "D r1"]
 
 
 def test_light_ere_in_the_rich_spelling_is_still_light(tmp_path):
@@ -154,7 +154,7 @@ def test_fragments_count_from_the_threads_start_and_stay_in_one_split(tmp_path):
     records, report = read(Ere, tmp_path)
     found = [(record["text"], mentions(record)) for record in records.values() if record["document"] == "ENG_DF_0"]
     assert found == [("First Ida wrote.", ["Ida"]), ("Bo too.", ["Bo"])]
-    assert len(listed(report.left_out.names, "outside the fragment")) == 5
+    assert len(listed(report.left_out, "outside the fragment")) == 5
     builder = Ere(tmp_path)
     builder.download_and_prepare()
     assert [counts["documents"] for counts in builder.summary.read.values()] == [3, 1, 1]
@@ -168,7 +168,7 @@ def test_a_document_in_two_forms_and_several_releases_is_read_once(tmp_path):
             write_ere(tmp_path / release, "D", text, gold, **layout)
     record, report = read_one(Ere, tmp_path)
     assert relations(record) == [("The founder", "orgaffiliation", "Pike & Reed")]
-    assert len(listed(report.left_out.names, "further copies")) == 5
+    assert len(listed(report.left_out, "further copies")) == 5
 
 
 def test_other_languages_and_a_release_without_relation_files_are_passed_over(tmp_path):
@@ -180,7 +180,7 @@ def test_other_languages_and_a_release_without_relation_files_are_passed_over(tm
     write(tmp_path / "R26/docs/README.txt", "Not a document.")
     record, report = read_one(Ere, tmp_path)
     assert mentions(record) == ["The founder", "Pike & Reed"]
-    assert listed(report.left_out.names, "no ERE annotation") == ["R26/data/source/N.txt"]
+    assert listed(report.left_out, "no ERE annotation") == ["R26/data/source/N.txt"]
 
 
 def test_light_and_rich_together_need_a_choice(tmp_path):
@@ -190,7 +190,7 @@ def test_light_and_rich_together_need_a_choice(tmp_path):
         Ere(tmp_path)
     record, report = read_one(Ere, tmp_path, kind="light")
     assert relations(record)[0][1] == "affiliation"
-    assert listed(report.left_out.names, "rich ERE") == ["data/ere/D.rich_ere.xml"]
+    assert listed(report.left_out, "rich ERE") == ["data/ere/D.rich_ere.xml"]
 
 
 def test_proxy_reports_follow_the_lists_and_the_rest_is_reported(tmp_path, lists_folder, log):

@@ -42,7 +42,7 @@ def test_an_unpacked_copy_wins_over_its_archive(top):
     pack(top, "ace_2005_td_v7_LDC2006T06")
     write_ace(top, "D", "[a PER NAM|Bo] left.")
     record, report = read_one(Ace2005, top.parent)
-    assert (mentions(record), report.left_out.names) == (["Bo"], {})
+    assert (mentions(record), report.left_out) == (["Bo"], {})
 
 
 def test_releases_may_be_packed_unpacked_or_linked(tmp_path):
@@ -55,7 +55,7 @@ def test_releases_may_be_packed_unpacked_or_linked(tmp_path):
     (tmp_path / "all" / "loop").symlink_to(tmp_path / "all")
     write(tmp_path / "all" / "holiday.zip", "never opened")
     records, report = read(Ere, tmp_path / "all")
-    assert (sorted(records), report.left_out.names) == (["A", "B", "C"], {})
+    assert (sorted(records), report.left_out) == (["A", "B", "C"], {})
 
 
 def test_gzipped_files(top):

@@ -58,7 +58,7 @@ def test_what_is_rendered_is_read_back(kind, document):
         splits, summary = make_splits((Ace2005 if kind == "ace" else Ere)(folder).plan)
     [record] = splits["train"]
     numbers = [int(entity["type"][1:]) for entity in record["entities"]]
-    assert summary.report.left_out.names == summary.report.adjusted.names == {}
+    assert summary.left_out == summary.adjusted == {}
     assert sorted(numbers) == list(range(len(expected)))
     assert [mention.split() for mention in mentions(record)] == [expected[number][0] for number in numbers]
     assert heads(record) == (mentions(record) if kind == "light" else [expected[number][1] for number in numbers])
