@@ -133,6 +133,20 @@ def stopping_at(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {fault}") from None
 
 
+@contextmanager
+def blaming(cause: str, *errors: type[Exception]) -> Iterator[None]:
+    """Make a `Fault` of a library's errors in the block, with `cause` before their own words."""
+    try:
+        yield
+    except errors as error:
+        raise Fault(f"{cause}: {error}") from None
+
+
+def refuse_past(count: float, limit: int, what: str, remedy: str = "split it") -> None:
+    if count > limit:
+        raise Fault(f"it has more than the limit of {limit:,} {what}; {remedy}")
+
+
 def counted(description: str, names: list[str]) -> str:
     """Such as "4 source files with no annotation file (a.sgm; b.sgm; c.sgm; ...)"."""
     return f"{len(names):,} {description} ({examples(names)})"

@@ -97,7 +97,7 @@ def test_offsets_that_count_returns_a_mark_or_surrogates_find_the_mention(tmp_pa
         ("R1\tr Arg1:T1", "two arguments"),
         ("R1\tr Arg1:T1 Arg1:T2", "no direction"),
         ("hello", "not a brat annotation"),
-        ("*\tSame " + " ".join(f"T{n}" for n in range(500)), "past the limit"),
+        ("*\tSame " + " ".join(f"T{n}" for n in range(500)), "limit of 100,000 relations"),
     ],
     ids=range(10),
 )

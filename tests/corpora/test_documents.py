@@ -144,7 +144,7 @@ def test_nothing_that_a_document_points_at_is_opened(tmp_path):
 
 def test_a_word_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(word, "MAX_UNPACKED_BYTES", 1000)
-    with pytest.raises(InputError, match=r"a\.docx: its text unpacks to more than the limit"):
+    with pytest.raises(InputError, match=r"a\.docx: it has more than the limit of 1,000 bytes"):
         read(write_word(tmp_path / "a.docx"))
 
 

@@ -67,7 +67,7 @@ def test_what_cannot_be_placed_is_counted_unless_it_is_most_of_the_file(tmp_path
         ([["Ann", "met"]], r"triples\[0\]: a triple must be"),
         ([{"head": "Ann", "how": "met", "tail": "Bo"}], "'relation' is missing; its fields are head, how, tail"),
         ([["Ann", "met", " "]], "must be a string"),
-        ([["Ann", "met", "Bo"]] * 1001, "the limit is 1,000"),
+        ([["Ann", "met", "Bo"]] * 1001, "limit of 1,000 triples"),
     ],
 )
 def test_a_faulty_triple_is_named(tmp_path, given, message):

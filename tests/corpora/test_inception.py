@@ -126,7 +126,7 @@ def test_a_project_gives_the_curated_version_else_the_only_annotators(tmp_path, 
         ("a.json", "{}", "not a usable UIMA CAS"),
         ("a.zip", as_xmi_zip(document(), "a")[:-40], "cannot be unpacked"),
         ("a.zip", zipped({"annotation_ser/a.txt/ida.ser": ""}), "secondary format"),
-        ("a.zip", zipped({"a.json": " " * 100_001}), "over the limit"),
+        ("a.zip", zipped({"a.json": " " * 100_001}), "limit of 100,000 bytes"),
     ],
     ids=range(8),
 )

@@ -63,7 +63,7 @@ def test_opennre_counts_tokens_beside_token_and_obeys_a_direction_in_the_label(t
 def test_an_opennre_name_shows_an_inclusive_end_but_may_be_the_entitys_own(tmp_path):
     item = opennre_item(IDA)
     assert triples(opennre(tmp_path, item | {"h": {"name": "Ida M. Voss-Berg", "pos": [0, 8]}})) == [FORWARD]
-    with pytest.raises(InputError, match=r"in 'h', its text is 'Ida Voss' but offsets 0\.\.7 hold 'Ida Vos'"):
+    with pytest.raises(InputError, match=r"in 'h': its text is 'Ida Voss' but offsets 0\.\.7 hold 'Ida Vos'"):
         opennre(tmp_path, item | {"h": {"name": "Ida Voss", "pos": [0, 7]}})
 
 

@@ -137,7 +137,7 @@ def test_a_scanned_page_among_others_is_named(printed, caplog):
         (locked_pdf(), "encrypted"),
         (pdf(at("Ida left."))[:200], "damaged"),
         (b"", "damaged"),
-        (pdf(at("Ida left.") + " " * 2_000_000), "unpacks to more than the limit"),
+        (pdf(at("Ida left.") + " " * 2_000_000), "limit of 1,000,000 bytes unpacked"),
     ],
     ids=range(5),
 )

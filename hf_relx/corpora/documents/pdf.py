@@ -17,7 +17,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from hf_relx.corpora.documents.page_layout import LIST_MARKER, Line, Page, running_text
-from hf_relx.corpora.findings import Fault, Report
+from hf_relx.corpora.findings import Fault, Report, refuse_past
 from hf_relx.data.record import MAX_CHARACTERS
 from hf_relx.text.reading import with_marks_raised
 
@@ -55,12 +55,10 @@ def read_pdf(path: Path, report: Report) -> tuple[str, list[list[int]]]:
     pages, scanned, characters = [], [], 0
     try:
         with closing(pypdfium2.PdfDocument(path)) as document:
-            if len(document) > MAX_PAGES:
-                raise Fault(f"it has more than the limit of {MAX_PAGES:,} pages; split it")
+            refuse_past(len(document), MAX_PAGES, "pages")
             for number, page in enumerate(document, start=1):
                 with closing(page), closing(page.get_textpage()) as text_page:
-                    if (characters := characters + text_page.count_chars()) > MAX_CHARACTERS:
-                        raise Fault(f"it has more than the limit of {MAX_CHARACTERS:,} characters; split it")
+                    refuse_past(characters := characters + text_page.count_chars(), MAX_CHARACTERS, "characters")
                     pages.append(_TextPage(text_page).read(number, page.get_bbox()))
                     # A scan may have been stamped with its number or a header.
                     if len(pages[-1].lines) < 3 and _is_covered_by_an_image(page):
@@ -92,8 +90,7 @@ def _check_streams(path: Path, report: Report) -> None:
                 while not unpacker.eof and (block := data[end : end + _BLOCK_BYTES]):
                     unpacked += len(unpacker.decompress(block))
                     end += len(block) - len(unpacker.unused_data)
-                    if unpacked > MAX_UNPACKED_BYTES:
-                        raise Fault(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes; split it")
+                    refuse_past(unpacked, MAX_UNPACKED_BYTES, "bytes unpacked")
             except zlib.error:
                 # Any other stream is not packed with zlib.
                 broken += data[stream.end()] == _ZLIB_OPENING

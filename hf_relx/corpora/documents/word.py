@@ -1,14 +1,14 @@
 """The text of a Word document as it would stand with its changes accepted, followed by its notes."""
 
 import re
-import zlib
 from collections import defaultdict
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from lxml import etree
 
-from hf_relx.corpora.findings import Fault
+from hf_relx.corpora.files.decoding import ZIP_DAMAGE
+from hf_relx.corpora.findings import Fault, blaming, refuse_past
 from hf_relx.text.reading import with_marks_raised
 
 # Of its text, without images. Parsed, it takes ten times as much.
@@ -19,7 +19,7 @@ _PARTS = ("word/document.xml", "word/document2.xml", "word/footnotes.xml", "word
 # A text box is there twice, once as a `Fallback`. `rt` is the reading above a character.
 _NOT_TEXT = ("{*}del", "{*}moveFrom", "{*}Fallback", "{*}pPr", "{*}rt")
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError, etree.XMLSyntaxError)
+_DAMAGE = (*ZIP_DAMAGE, OSError, etree.XMLSyntaxError)
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"
 
 
@@ -27,18 +27,13 @@ def read_word(path: Path) -> str:
     with path.open("rb") as file:
         if file.read(len(_OLD_CONTAINER)) == _OLD_CONTAINER:
             raise Fault("it is encrypted, or is an old .doc file; save it as .docx with no password")
-        try:
-            with ZipFile(file) as archive:
-                names = [name for name in _PARTS if name in archive.namelist()]
-                if not names:
-                    raise Fault("it is an archive with no Word document in it")
-                if sum(archive.getinfo(name).file_size for name in names) > MAX_UNPACKED_BYTES:
-                    raise Fault(f"its text unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes; split it")
-                parser = etree.XMLParser(resolve_entities=False)
-                # Asking for a size keeps an archive that understates it from unpacking more.
-                roots = [etree.fromstring(archive.open(name).read(MAX_UNPACKED_BYTES), parser) for name in names]
-        except _DAMAGE as error:
-            raise Fault(f"it is damaged, or is no Word document: {error}") from None
+        with blaming("it is damaged, or is no Word document", *_DAMAGE), ZipFile(file) as archive:
+            if not (names := [name for name in _PARTS if name in archive.namelist()]):
+                raise Fault("it is an archive with no Word document in it")
+            refuse_past(sum(archive.getinfo(name).file_size for name in names), MAX_UNPACKED_BYTES, "bytes unpacked")
+            parser = etree.XMLParser(resolve_entities=False)
+            # Asking for a size keeps an archive that understates it from unpacking more.
+            roots = [etree.fromstring(archive.open(name).read(MAX_UNPACKED_BYTES), parser) for name in names]
     return "\n\n".join(paragraph for root in roots for paragraph in _paragraphs(root) if paragraph)
 
 
@@ -53,12 +48,11 @@ def _paragraphs(root: etree._Element) -> list[str]:
         if _value(gallery) == "Table of Contents":
             next(gallery.iterancestors("{*}sdt"), gallery).clear()
     for style in root.findall(".//{*}p/{*}pPr/{*}pStyle"):
-        if re.fullmatch(r"TOC\d", _value(style) or ""):
+        if re.fullmatch(r"TOC\d", _value(style)):
             next(style.iterancestors("{*}p"), style).clear()
     for symbol in root.findall(".//{*}sym"):
-        if _value(symbol, "font") == "Symbol" and re.fullmatch(
-            "(?i)F0[0-9A-F]{2}", code := _value(symbol, "char") or ""
-        ):
+        code = _value(symbol, "char")
+        if _value(symbol, "font") == "Symbol" and re.fullmatch("(?i)F0[0-9A-F]{2}", code):
             symbol.text = chr(int(code, 16))
     etree.strip_elements(root, *_NOT_TEXT)
     pieces: dict[etree._Element | None, list[tuple[bool, str]]] = defaultdict(list)
@@ -71,5 +65,5 @@ def _paragraphs(root: etree._Element) -> list[str]:
     return [with_marks_raised(some).strip() for some in pieces.values()]
 
 
-def _value(element: etree._Element | None, name: str = "val") -> str | None:
-    return None if element is None else element.get(f"{element.tag.rpartition('}')[0]}}}{name}")
+def _value(element: etree._Element | None, name: str = "val") -> str:
+    return "" if element is None else element.get(f"{element.tag.rpartition('}')[0]}}}{name}", "")

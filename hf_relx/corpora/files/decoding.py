@@ -6,11 +6,13 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
+from zipfile import BadZipFile
 
 from hf_relx.corpora.files.paths import is_gzipped
-from hf_relx.corpora.findings import Fault
+from hf_relx.corpora.findings import Fault, blaming, refuse_past
 from hf_relx.data.normalize import first_surrogate
 
 MAX_LINE_CHARACTERS = 50_000_000
@@ -20,6 +22,8 @@ BLOCK_CHARACTERS = 4_000_000
 DEFAULT_ENCODING = "utf-8-sig"
 
 GZIP_DAMAGE = (gzip.BadGzipFile, zlib.error, EOFError)
+# zipfile raises RuntimeError for a password or an unknown method.
+ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
 _ENCODING_ADVICE = "save the file as UTF-8 (brat, csv and text also take a reader option such as encoding={})"
 
 
@@ -27,8 +31,7 @@ def read_text(path: Path, *, limit: int = MAX_FILE_CHARACTERS, encoding: str = D
     """A whole file with its line ends as they are, so that offsets refer to the original."""
     with _opened(path, encoding) as file:
         text = file.read(limit + 1)
-    if len(text) > limit:
-        raise Fault(f"the file has more than the limit of {limit:,} characters; split it into smaller files")
+    refuse_past(len(text), limit, "characters")
     _refuse_undecoded(text, 1, encoding)
     return text
 
@@ -38,8 +41,8 @@ def read_blocks(path: Path, *, encoding: str = DEFAULT_ENCODING) -> Iterator[str
     first_line = 1
     with _opened(path, encoding) as file:
         while block := file.read(BLOCK_CHARACTERS):
-            if len(rest := file.readline(MAX_LINE_CHARACTERS + 1)) > MAX_LINE_CHARACTERS:
-                raise Fault(f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+            rest = file.readline(MAX_LINE_CHARACTERS + 1)
+            refuse_past(len(rest), MAX_LINE_CHARACTERS, "characters in one line")
             _refuse_undecoded(block := block + rest, first_line, encoding)
             yield block
             first_line += block.count("\n")
@@ -75,19 +78,20 @@ def whole_lines(pieces: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
 
 
 @contextmanager
-def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
+def opened_bytes(path: Path) -> Iterator[Any]:
     opener = gzip.open if is_gzipped(path) else open
+    with blaming("the file is not a whole gzip file", *GZIP_DAMAGE), opener(path, "rb") as file:
+        yield file
+
+
+@contextmanager
+def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
     # A pipe can be read only once.
     if not codecs.lookup(encoding).name.startswith("utf-8") and path.is_file() and _is_utf8(path):
         encoding = DEFAULT_ENCODING
-    try:
+    with blaming(f"the file is not {encoding} text", UnicodeError), opened_bytes(path) as file:
         # Bad bytes are let through as surrogates only so that the message can name their line.
-        with opener(path, "rt", encoding=encoding, errors="surrogateescape", newline="") as file:
-            yield file
-    except UnicodeError as error:
-        raise Fault(f"the file is not {encoding} text: {error}") from None
-    except GZIP_DAMAGE as error:
-        raise Fault(f"the file is not a whole gzip file: {error}") from None
+        yield TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
 
 
 def _is_utf8(path: Path) -> bool:

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from hf_relx.corpora.files import decoding
-from hf_relx.corpora.findings import Fault, Report
+from hf_relx.corpora.findings import Fault, Report, refuse_past
 from hf_relx.data.normalize import MAX_NESTING
 
 # Where something was read, such as "train.jsonl, line 3", and what.
@@ -160,8 +160,7 @@ def parse_json_or_literal(line: str) -> object:
     except Fault:
         if not line.lstrip().startswith("{'"):
             raise
-    if len(line) > MAX_LITERAL_CHARACTERS:
-        raise Fault(f"a Python literal may have {MAX_LITERAL_CHARACTERS:,} characters; write this line as JSON")
+    refuse_past(len(line), MAX_LITERAL_CHARACTERS, "characters for a Python literal", "write this line as JSON")
     try:
         with warnings.catch_warnings(action="ignore"):
             value = ast.literal_eval(line.strip())

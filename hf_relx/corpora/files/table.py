@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from hf_relx.corpora.files.decoding import DEFAULT_ENCODING, MAX_FILE_CHARACTERS, MAX_ROWS, read_blocks, read_text
 from hf_relx.corpora.files.paths import suffix_of
-from hf_relx.corpora.findings import Fault, Report, Unit
+from hf_relx.corpora.findings import Fault, Report, Unit, refuse_past
 
 # How far down a header is sought.
 TITLE_ROWS = 100
@@ -156,8 +156,7 @@ def _sheets(path: Path, columns: Columns, report: Report) -> dict[str, list[_Raw
 
 def _whole(path: Path, encoding: str) -> Iterator[str]:
     content = read_text(path, encoding=encoding)
-    if max(content.count("\n"), content.count("\r")) > MAX_ROWS:
-        raise Fault(f"the file has more than the limit of {MAX_ROWS:,} lines; split it into several in one folder")
+    refuse_past(max(content.count("\n"), content.count("\r")), MAX_ROWS, "lines")
     yield content
 
 

@@ -11,7 +11,7 @@ from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
 from hf_relx.corpora.files.decoding import MAX_FILE_CHARACTERS, MAX_ROWS
-from hf_relx.corpora.findings import Fault
+from hf_relx.corpora.findings import Fault, refuse_past
 
 MAX_UNPACKED_BYTES = 200_000_000
 MAX_CELLS = 20_000_000
@@ -29,9 +29,9 @@ def read_sheets(path: Path) -> dict[str, list[list[str]]]:
         # One string may be shared by any number of cells, and one cell may stand far to the right or down.
         rows, cells = rows + 1, cells + len(values)
         characters += sum(len(value) for value in values if isinstance(value, str))
-        _refuse_past(rows, MAX_ROWS, "rows")
-        _refuse_past(cells, MAX_CELLS, "cells")
-        _refuse_past(characters, MAX_FILE_CHARACTERS, "characters")
+        refuse_past(rows, MAX_ROWS, "rows")
+        refuse_past(cells, MAX_CELLS, "cells")
+        refuse_past(characters, MAX_FILE_CHARACTERS, "characters")
         texts = [_as_text(value) for value in values]
         while texts and not texts[-1]:
             texts.pop()
@@ -64,19 +64,14 @@ def _sheet_rows(path: Path) -> Iterator[tuple[str, tuple[object, ...]]]:
 
 
 def _refuse_expansion(archive: ZipFile, packed_bytes: int) -> None:
-    _refuse_past(sum(entry.file_size for entry in archive.infolist()), MAX_UNPACKED_BYTES, "bytes unpacked")
+    refuse_past(sum(entry.file_size for entry in archive.infolist()), MAX_UNPACKED_BYTES, "bytes unpacked")
     tags = 0
     for entry in archive.infolist():
         with archive.open(entry) as part:
             while block := part.read(_BLOCK_BYTES):
                 tags += block.count(b"<")
-    if tags > max(MAX_TAGS_PER_BYTE * packed_bytes, _ALWAYS_ALLOWED_TAGS):
-        raise Fault(f"the workbook has more than the limit of {MAX_TAGS_PER_BYTE} XML tags a byte; save it as .csv")
-
-
-def _refuse_past(count: int, limit: int, what: str) -> None:
-    if count > limit:
-        raise Fault(f"the workbook has more than the limit of {limit:,} {what}; split it into several in one folder")
+    if tags > _ALWAYS_ALLOWED_TAGS:
+        refuse_past(tags / packed_bytes, MAX_TAGS_PER_BYTE, "XML tags a byte", "save it as .csv")
 
 
 def _as_text(value: object) -> str:

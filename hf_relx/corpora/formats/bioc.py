@@ -1,6 +1,5 @@
 """BioC (Comeau et al. 2013), as XML or JSON. It leaves the names of its `infons` to each corpus."""
 
-import gzip
 import reprlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,10 +7,10 @@ from typing import Any
 
 from lxml import etree
 
-from hf_relx.corpora.files.decoding import GZIP_DAMAGE, read_opening
+from hf_relx.corpora.files.decoding import opened_bytes, read_opening
 from hf_relx.corpora.files.json_items import Item, json_items
-from hf_relx.corpora.files.paths import is_gzipped, suffix_of
-from hf_relx.corpora.findings import Fault, Harmless, Report
+from hf_relx.corpora.files.paths import suffix_of
+from hf_relx.corpora.findings import Fault, Harmless, Report, blaming
 from hf_relx.corpora.kit.concepts import ConceptMention, ConceptOptions, Document, concept_source
 from hf_relx.corpora.kit.fields import listed, optional, required
 from hf_relx.corpora.kit.linking import WIDENED
@@ -49,18 +48,12 @@ def _json_documents(path: Path, report: Report) -> Iterator[Item]:
 
 def _xml_documents(path: Path) -> Iterator[Item]:
     """No DTD or entity definition is loaded."""
-    try:
-        with gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
-            elements = etree.iterparse(file, tag="document", resolve_entities=False, remove_comments=True)
-            for _, element in elements:
-                if entity := next((node.text for node in element.iter(etree.Entity)), None):
-                    raise Fault(f"the document at line {element.sourceline} uses {entity:.40}, which is never loaded")
-                yield f"{path}, line {element.sourceline}", _as_json(element)
-                element.clear()
-    except etree.XMLSyntaxError as error:
-        raise Fault(f"not well-formed XML: {error.msg}") from None
-    except GZIP_DAMAGE as error:
-        raise Fault(f"the file is not a whole gzip file: {error}") from None
+    with blaming("not well-formed XML", etree.XMLSyntaxError), opened_bytes(path) as file:
+        for _, element in etree.iterparse(file, tag="document", resolve_entities=False, remove_comments=True):
+            if entity := next((node.text for node in element.iter(etree.Entity)), None):
+                raise Fault(f"the document at line {element.sourceline} uses {entity:.40}, which is never loaded")
+            yield f"{path}, line {element.sourceline}", _as_json(element)
+            element.clear()
 
 
 def _as_json(element: Any) -> dict[str, Any]:

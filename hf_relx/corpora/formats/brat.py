@@ -1,5 +1,6 @@
 """brat's standoff format: for each document a .txt file, with an .ann file or with BioNLP's .a1 and .a2."""
 
+import math
 import re
 import reprlib
 from collections import defaultdict
@@ -10,7 +11,7 @@ from pathlib import Path
 from hf_relx.corpora.files.decoding import DEFAULT_ENCODING, read_text
 from hf_relx.corpora.files.json_items import parse_json
 from hf_relx.corpora.files.paths import document_id, partner, stem_of
-from hf_relx.corpora.findings import FEW_FAULTS, Fault, Report, Unit, stopping_at
+from hf_relx.corpora.findings import FEW_FAULTS, Fault, Report, Unit, blaming, refuse_past, stopping_at
 from hf_relx.corpora.formats.brat_syntax import NOTE_SUFFIX, Line, RelationTypes, annotation_lines, parse_mention
 from hf_relx.corpora.kit.fields import Fields
 from hf_relx.corpora.kit.format_signs import refuse_other_format
@@ -142,10 +143,8 @@ class _Document:
 
     def _read_text(self, file: Path) -> tuple[str, bool]:
         encoding = "utf-8" if self._options.encoding == DEFAULT_ENCODING else self._options.encoding
-        try:
+        with blaming(f"in {file.name}", Fault):
             text = read_text(file, limit=MAX_CHARACTERS, encoding=encoding)
-        except Fault as fault:
-            raise Fault(f"in {file.name}, {fault}") from None
         return text.removeprefix("\ufeff"), text.startswith("\ufeff")
 
     def _add_trigger(self, event: str, parts: list[str]) -> None:
@@ -171,8 +170,7 @@ class _Document:
         if len(parts) < 3:
             raise Fault("an equivalence line needs a type and at least two ids")
         members = list(dict.fromkeys(parts[1:]))
-        if len(self._found.relations) + len(members) * (len(members) - 1) // 2 > MAX_PAIRS:
-            raise Fault(f"its {len(members):,} members take the document past the limit of {MAX_PAIRS:,} relations")
+        refuse_past(len(self._found.relations) + math.comb(len(members), 2), MAX_PAIRS, "relations")
         for first, second in combinations(members, 2):
             self._relate(first, second, parts[0], {"symmetric": True})
         self._report.adjusted.count("equivalence lines became a symmetric relation between every two members")
@@ -189,8 +187,7 @@ class _Document:
             self._relate(event, target, role)
         if roles:
             heads, tails = ([target for *names, target in arguments if role in names] for role in roles)
-            if len(self._found.relations) + len(heads) * len(tails) > MAX_PAIRS:
-                raise Fault(f"its arguments take the document past the limit of {MAX_PAIRS:,} relations")
+            refuse_past(len(self._found.relations) + len(heads) * len(tails), MAX_PAIRS, "relations")
             for head, tail in product(heads, tails):
                 self._relate(head, tail, _argument(parts[0])[0])
             self._report.left_out.count(f"events that lack {' or '.join(roles)}", not (heads and tails))

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hf_relx.corpora.files.decoding import read_lines
-from hf_relx.corpora.findings import Fault, Report, stopping_at
+from hf_relx.corpora.findings import Fault, Report, refuse_past, stopping_at
 from hf_relx.corpora.kit.offsets import Quote
 from hf_relx.data.record import MAX_MENTIONS, Span
 
@@ -69,8 +69,7 @@ def _joined_lines(file: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """Some tools copy a mention's line breaks into its quote. The lines that complete a quote are joined to it."""
     first, held = 0, ""
     for number, line in read_lines(file, encoding=encoding):
-        if number > MAX_LINES:
-            raise Fault(f"it has more than the limit of {MAX_LINES:,} lines; split the document")
+        refuse_past(number, MAX_LINES, "lines")
         if held and number - first < MAX_QUOTE_LINES and _continues(held, line):
             held += line
         else:

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -10,9 +9,9 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from hf_relx.corpora.files.decoding import DEFAULT_ENCODING, read_text
+from hf_relx.corpora.files.decoding import DEFAULT_ENCODING, ZIP_DAMAGE, read_text
 from hf_relx.corpora.files.paths import document_id, is_hidden, stem_of, suffix_of
-from hf_relx.corpora.findings import Fault, Harmless, Report, stopping_at
+from hf_relx.corpora.findings import Fault, Harmless, Report, blaming, refuse_past, stopping_at
 from hf_relx.corpora.kit.fields import Fields
 from hf_relx.corpora.kit.format_signs import refuse_other_format
 from hf_relx.corpora.kit.round_trip import ReviewOptions, unannotated
@@ -22,8 +21,8 @@ from hf_relx.data.options import option
 
 MAX_UNPACKED_BYTES = 200_000_000
 TYPE_SYSTEM = "TypeSystem.xml"
+_REMEDY = "unpack it and give its folder"
 _SUFFIXES = (".json", ".xmi", ".zip")
-_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
 
 
 @dataclass(frozen=True)
@@ -66,15 +65,14 @@ def open_source(path: Path, options: Options) -> Source:
 
 def _unpacked(path: Path, source: Path | io.BytesIO) -> Iterator[tuple[Path, Callable[[], str]]]:
     """An XMI document is zipped with its type system, and so a project's archive holds archives."""
-    try:
-        if isinstance(source, Path) and source.stat().st_size > MAX_UNPACKED_BYTES:
-            raise Fault(f"it is past the limit of {MAX_UNPACKED_BYTES:,} bytes; unpack it and give its folder")
+    with blaming(f"{path.name} cannot be unpacked", *ZIP_DAMAGE):
+        if isinstance(source, Path):
+            refuse_past(source.stat().st_size, MAX_UNPACKED_BYTES, "bytes", _REMEDY)
         # It is held in memory, since a project's folder may have more archives than files can be open.
         archive = zipfile.ZipFile(io.BytesIO(source.read_bytes()) if isinstance(source, Path) else source)
         members = {Path(member.filename.lstrip("/")): member for member in archive.infolist()}
         wanted = [name for name in members if name.suffix.lower() in _SUFFIXES or name.name == TYPE_SYSTEM]
-        if sum(members[name].file_size for name in wanted) > MAX_UNPACKED_BYTES:
-            raise Fault(f"it unpacks to over the limit of {MAX_UNPACKED_BYTES:,} bytes; unpack it and give its folder")
+        refuse_past(sum(members[name].file_size for name in wanted), MAX_UNPACKED_BYTES, "bytes unpacked", _REMEDY)
         for name in wanted:
             if members[name].is_dir() or any(map(is_hidden, name.parts)):
                 continue
@@ -82,15 +80,11 @@ def _unpacked(path: Path, source: Path | io.BytesIO) -> Iterator[tuple[Path, Cal
                 yield path / name, partial(_member_text, archive, members[name])
             elif isinstance(source, Path):
                 yield from _unpacked(path / name, io.BytesIO(archive.read(members[name])))
-    except _ZIP_DAMAGE as error:
-        raise Fault(f"{path.name} cannot be unpacked: {error}") from None
 
 
 def _member_text(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> str:
-    try:
+    with blaming(f"{member.filename} cannot be unpacked", *ZIP_DAMAGE):
         return archive.read(member).decode(DEFAULT_ENCODING)
-    except _ZIP_DAMAGE as error:
-        raise Fault(f"{member.filename} cannot be unpacked: {error}") from None
 
 
 def _documents(files: Collection[Path], root: Path) -> dict[Path, list[Path]]:

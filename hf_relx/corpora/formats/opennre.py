@@ -4,7 +4,7 @@ import reprlib
 from pathlib import Path
 
 from hf_relx.corpora.files.json_items import parse_json_or_literal
-from hf_relx.corpora.findings import Fault, Report
+from hf_relx.corpora.findings import Fault, Report, blaming
 from hf_relx.corpora.kit.fields import Fields, optional, other_fields, required
 from hf_relx.corpora.kit.marked_pairs import judged_pair, label_of
 from hf_relx.corpora.kit.offsets import Quote, Ruler, TokenizedText, with_brackets
@@ -33,7 +33,7 @@ def _to_record(item: object, place: str, report: Report) -> Fields:
 
 
 def _mention(side: str, argument: Fields, text: str, tokens: TokenizedText | None) -> Fields:
-    try:
+    with blaming(f"in '{side}'", Fault):
         if not is_integer_pair(position := required(argument, "pos", list)):
             raise Fault(f"'pos' must be a start and an end, not {reprlib.repr(position)}")
         first, after = position
@@ -46,8 +46,6 @@ def _mention(side: str, argument: Fields, text: str, tokens: TokenizedText | Non
         if name and _stands_elsewhere(name, text, text[start:end]):
             raise Fault(f"{quote_mismatch(name, text[start:end], first, after)} (the end is exclusive)")
         return {"start": start, "end": end, "type": optional(argument, "type", str), "entity": argument.get("id")}
-    except Fault as fault:
-        raise Fault(f"in '{side}', {fault}") from None
 
 
 def _stands_elsewhere(name: str, text: str, found: str) -> bool:

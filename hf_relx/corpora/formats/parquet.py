@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hf_relx.corpora.files.json_items import Item
-from hf_relx.corpora.findings import Fault, Harmless, Report, stopping_at
+from hf_relx.corpora.findings import Fault, Harmless, Report, blaming, stopping_at
 from hf_relx.corpora.formats import semeval2010, spert
 from hf_relx.corpora.formats.jsonl import minding_conventions
 from hf_relx.corpora.formats.lines import BLANK_ROWS
@@ -134,16 +134,11 @@ def _transposed(name: str, columns: dict[str, list[object]]) -> list[Fields]:
 
 
 def _parquet_features(path: Path) -> datasets.Features:
-    try:
+    with blaming("not a readable Parquet file", pa.ArrowException, OSError, ValueError, TypeError, LookupError):
         return datasets.Features.from_arrow_schema(pq.read_schema(path))
-    except (pa.ArrowException, OSError, ValueError, TypeError, LookupError) as error:
-        raise Fault(f"not a readable Parquet file: {error}") from None
 
 
 def _parquet_rows(path: Path, features: datasets.Features) -> Iterator[Fields]:
-    try:
-        with pq.ParquetFile(path) as file:
-            for batch in file.iter_batches(batch_size=256):
-                yield from map(features.decode_example, batch.to_pylist())
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise Fault(f"not a readable Parquet file: {error}") from None
+    with blaming("not a readable Parquet file", pa.ArrowException, OSError, ValueError), pq.ParquetFile(path) as file:
+        for batch in file.iter_batches(batch_size=256):
+            yield from map(features.decode_example, batch.to_pylist())

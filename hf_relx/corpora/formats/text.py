@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hf_relx.corpora.files.decoding import read_opening, read_text
 from hf_relx.corpora.files.paths import document_id, suffix_of, without_gz
-from hf_relx.corpora.findings import Fault, Report, stopping_at
+from hf_relx.corpora.findings import Report, blaming, refuse_past, stopping_at
 from hf_relx.corpora.kit.fields import Fields
 from hf_relx.corpora.kit.format_signs import DOCUMENT_KINDS, refuse_as_plain_text
 from hf_relx.corpora.kit.source import Source, TextOptions, find_files, plain_source, read_documents
@@ -34,12 +34,9 @@ def open_source(path: Path, options: Options) -> Source:
     def read(file: Path, report: Report) -> Fields:
         # Beside a namesake, only a .txt file goes without its suffix.
         suffix = without_gz(file).suffix if uses[ids[file]] > 1 and suffix_of(file) != ".txt" else ""
-        try:
+        with blaming("it cannot be opened", OSError):
             text, page_starts = _read_document(file, options.encoding, report)
-        except OSError as error:
-            raise Fault(f"it cannot be opened: {error.strerror or error}") from None
-        if len(text) > MAX_CHARACTERS:
-            raise Fault(f"its text has more than the limit of {MAX_CHARACTERS:,} characters; split it")
+        refuse_past(len(text), MAX_CHARACTERS, "characters")
         if suffix_of(file) in DOCUMENT_KINDS:
             text = _SYMBOL_LETTER.sub(lambda letter: _GREEK[ord(letter[0]) - 0xF061], text)
             if not text:

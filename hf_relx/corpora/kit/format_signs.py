@@ -40,6 +40,7 @@ _NOT_READ = {
     ),
     **dict.fromkeys([".png", ".jpg", ".jpeg", ".tif", ".tiff"], "an image; run OCR on it first"),
 }
+_NO_PLAIN_TEXT = {".json", ".jsonl", ".ndjson", ".xml", *DOCUMENT_KINDS, *FORMAT_OF_SUFFIX, *_ALSO_TELLING, *_NOT_READ}
 _WRITE_RECORDS = "which is not read; write its annotations as records, as docs/corpora.md shows"
 _EXPORT_AGAIN = "which is not read; export it from INCEpTION as UIMA CAS JSON 0.4.0, and give it as `inception:`"
 # By what their first lines hold. The first that fits names the file.
@@ -99,8 +100,7 @@ def likely_formats(path: Path, *, for_prediction: bool = False) -> list[str]:
 
 
 def refuse_other_format(path: Path, format: str, *, for_prediction: bool = False) -> None:
-    refuse_unreadable_kind(path)
-    if kind := _foreign_format(path, format):
+    if kind := _NOT_READ.get(suffix_of(path)) or _foreign_format(path, format):
         raise Fault(f"this is {kind}")
     likely = likely_formats(path, for_prediction=for_prediction)
     if likely and format not in likely:
@@ -109,15 +109,9 @@ def refuse_other_format(path: Path, format: str, *, for_prediction: bool = False
         raise Fault(f"this looks like `{likely[0]}:`, not `{format}:`{evidence}; give the corpus as {likely[0]}:PATH")
 
 
-def refuse_unreadable_kind(path: Path) -> None:
-    if kind := _NOT_READ.get(suffix_of(path)):
-        raise Fault(f"this is {kind}")
-
-
 def refuse_as_plain_text(path: Path, format: str) -> None:
     """A file that is given by name may have any suffix but another format's."""
-    refuse_unreadable_kind(path)
-    if suffix_of(path) in (".json", ".jsonl", ".ndjson", ".xml", *DOCUMENT_KINDS, *FORMAT_OF_SUFFIX, *_ALSO_TELLING):
+    if suffix_of(path) in _NO_PLAIN_TEXT:
         refuse_other_format(path, format, for_prediction=True)
         raise Fault(f"a {suffix_of(path)} file is no plain text; to read it as if it were, rename it to .txt")
 
@@ -131,12 +125,8 @@ def advice_on_format(files: Iterable[Path]) -> str:
     best = min(likely, key=lambda format: format == "text", default=None)
     if best and not (best == "text" and foreign):
         return f"This looks like `{best}:`; give the corpus as {best}:PATH"
-    for file, kind in foreign.items():
-        return f"{file.name} is {kind}"
-    for suffix, file in one_of_each.items():
-        if suffix in _NOT_READ:
-            return f"{file.name} is {_NOT_READ[suffix]}"
-    return "Name another format as FORMAT:PATH"
+    unread = foreign or {file: _NOT_READ[suffix] for suffix, file in one_of_each.items() if suffix in _NOT_READ}
+    return next((f"{file.name} is {kind}" for file, kind in unread.items()), "Name another format as FORMAT:PATH")
 
 
 def _foreign_format(path: Path, asked: str = "") -> str | None:

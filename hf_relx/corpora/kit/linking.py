@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, cast
 
-from hf_relx.corpora.findings import Fault, Report
+from hf_relx.corpora.findings import Fault, Report, refuse_past
 from hf_relx.corpora.kit.fields import Fields
 from hf_relx.corpora.kit.offsets import Quote, Ruler
 from hf_relx.data.normalize import entity_names
@@ -122,13 +122,11 @@ def placed_relations(record: Record, report: Report) -> list[Relation]:
     mentions, relations, compared = _occurrences_by_entity(record), [], 0
     for fact in record["facts"]:
         heads, tails = mentions[fact["head"]], mentions[fact["tail"]]
-        if (compared := compared + min(len(heads), len(tails))) > MAX_COMPARED:
-            raise Fault(f"placing its relations would pass the limit of {MAX_COMPARED:,} mentions compared; split it")
+        refuse_past(compared := compared + min(len(heads), len(tails)), MAX_COMPARED, "mentions compared for its facts")
         if not (pairs := _chosen_pairs(heads, tails)):
             report.adjusted.count("facts got no relation, since their entities have no two different mentions")
         relations += [cast(Relation, {**fact, "head": head.number, "tail": tail.number}) for head, tail in pairs]
-        if len(relations) > MAX_PAIRS:
-            raise Fault(f"it has more than the limit of {MAX_PAIRS:,} relations between mentions; split it")
+        refuse_past(len(relations), MAX_PAIRS, "relations between mentions")
     return distinct_relations(relations)
 
 

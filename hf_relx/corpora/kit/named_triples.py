@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate, product
 from typing import NamedTuple
 
-from hf_relx.corpora.findings import Fault, Report
+from hf_relx.corpora.findings import Fault, Report, refuse_past
 from hf_relx.corpora.kit.fields import Fields, optional
 from hf_relx.corpora.kit.linking import placed_relations
 from hf_relx.corpora.kit.name_finder import NameFinder
@@ -100,9 +100,8 @@ class PlacedTriples(NamedTuple):
 
 def place_triples(text: str, entities: list[Name], triples: list[Triple]) -> PlacedTriples:
     """Every occurrence of a name is a mention. A triple goes to those at its offsets, or else to the nearest."""
-    for count, what, limit in ((len(triples), "triples", MAX_TRIPLES), (len(entities), "entities", 2 * MAX_TRIPLES)):
-        if count > limit:
-            raise Fault(f"it has {count:,} {what} and the limit is {limit:,}; split it into shorter texts")
+    refuse_past(len(triples), MAX_TRIPLES, "triples")
+    refuse_past(len(entities), 2 * MAX_TRIPLES, "entities")
     names = [*entities, *(name for triple in triples for name in (triple.head, triple.tail))]
     types: dict[str, str | None] = {}
     for name in names:

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from hf_relx.corpora.findings import Fault
+from hf_relx.corpora.findings import Fault, refuse_past
 from hf_relx.corpora.kit.fields import Fields
 from hf_relx.data.normalize import quote_mismatch
 from hf_relx.data.record import MAX_CHARACTERS, MAX_MENTIONS, Entity, Span
@@ -130,9 +130,8 @@ def best_ruler(
 
 
 def refuse_past_limits(text: str, mentions: int) -> None:
-    for count, what, limit in ((len(text), "characters", MAX_CHARACTERS), (mentions, "mentions", MAX_MENTIONS)):
-        if count > limit:
-            raise Fault(f"it has {count:,} {what} and the limit is {limit:,}; split it into shorter texts")
+    refuse_past(len(text), MAX_CHARACTERS, "characters")
+    refuse_past(mentions, MAX_MENTIONS, "mentions")
 
 
 def composed(text: str) -> str:
@@ -165,8 +164,7 @@ class TokenizedText:
                 words.append(with_brackets(token))
                 self._spans.append([position, position + len(words[-1])])
                 position += len(words[-1]) + 1
-                if position - 1 > MAX_CHARACTERS:
-                    raise Fault(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters; split it")
+                refuse_past(position - 1, MAX_CHARACTERS, "characters")
             if any(sentence):
                 self._sentence_spans.append([start, position - 1])
         self.text = " ".join(words)
