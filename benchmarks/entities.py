@@ -47,7 +47,6 @@ def print_quality(records: list[Record]) -> None:
 
 def share_of_time(extractor: hf_relx.Extractor, texts: list[str]) -> float:
     """Both clocks run in one pass, so a busy machine slows them alike. No name is known from an earlier pass."""
-    entities.name_key.cache_clear()
     entities._name_of.cache_clear()
     entities._short_forms.cache_clear()
     merging = 0.0

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from hf_relx.corpora.files.table_writer import TABLE_SUFFIXES, write_table
 from hf_relx.data.record import Entity, Record
-from hf_relx.graphs.triple_files import TripleTable
+from hf_relx.graphs.triples import TripleTable
 
 OUTPUTS = ["graph.graphml", "graph.ttl", "neo4j", "graph.html"]
 

@@ -21,7 +21,7 @@ from hf_relx.data.digest import digest
 from hf_relx.data.errors import InputError
 from hf_relx.data.record import Record
 from hf_relx.data.schema import Schema
-from hf_relx.graphs.triple_files import PrintedTable, TripleTable
+from hf_relx.graphs.triples import PrintedTable, TripleTable
 
 STANDARD_OUTPUT = "-"
 # Any other name that is no table's gets JSON Lines, since it promises nothing else.

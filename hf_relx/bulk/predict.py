@@ -31,7 +31,7 @@ from hf_relx.data.normalize import describe_fields
 from hf_relx.data.processes import is_main_process
 from hf_relx.data.record import Record, without_mentions
 from hf_relx.extraction.backend import in_chunks
-from hf_relx.graphs.triple_files import TripleTable, pair_rows
+from hf_relx.graphs.triples import TripleTable, pair_rows
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from hf_relx.corpora.files.table_writer import arrow_table
 from hf_relx.graphs.graph import GraphOptions, build_graph
 from hf_relx.graphs.merging import Node
 from hf_relx.graphs.predictions import Predictions, read_documents
-from hf_relx.graphs.triple_files import TripleTable
+from hf_relx.graphs.triples import TripleTable
 
 
 def to_triples(records: Predictions, *, skip_invalid: bool = False) -> pandas.DataFrame:

@@ -13,6 +13,7 @@ from hf_relx.data.labels import spelling_key
 from hf_relx.graphs.aliases import Aliases, AliasSource
 from hf_relx.graphs.merging import Entities, Node
 from hf_relx.graphs.predictions import Predictions, read_documents
+from hf_relx.graphs.triples import Triple
 from hf_relx.text.entities import Name
 
 logger = logging.getLogger(__name__)
@@ -81,34 +82,32 @@ def build_graph(predictions: Predictions, **options: Unpack[GraphOptions]) -> Gr
     symmetric, same_entity = _listed(options.get("symmetric")), _listed(options.get("same_entity"))
     aliases, per_document = Aliases(options.get("aliases")), options.get("per_document", False)
     entities = Entities(aliases, same_entity, options.get("language"))
-    # For each triple: its relation type as written, its evidence, and the names of its head and then of its tail.
-    relations: list[str] = []
-    evidence: list[Evidence] = []
-    ends: list[Name] = []
+    statements: list[tuple[Name, str, Name, Evidence]] = []
+    # Each relation type as it was first spelt.
+    spellings: dict[str, str] = {}
     flagged: set[str] = set()
     for document in read_documents(predictions, skip_invalid=options.get("skip_invalid", False)):
         flagged |= document.symmetric
-        ends += entities.add(document)
-        for name, head, relation, tail, score, _, _, head_start, _, tail_start, _, sentence, _ in document.triples:
-            relations.append(intern(relation))
-            said = intern(head), intern(tail), tail_start - head_start
-            evidence.append(Evidence(intern(name.strip()), sentence.strip(), score, *said))
-
-    # Each relation type as it was first spelt.
-    written = dict.fromkeys(relations)
-    spellings = {spelling_key(name): name.strip() for name in reversed(written)}
+        ends = entities.add(document)
+        for head, triple, tail in zip(ends[::2], document.triples, ends[1::2], strict=True):
+            relation = spellings.setdefault(spelling_key(triple.relation), triple.relation.strip())
+            statements.append((head, relation, tail, _evidence_in(triple)))
     for option, types in (("symmetric", symmetric), ("same_entity", same_entity)):
         if absent := [name for name in types if spelling_key(name) not in spellings]:
             known = ", ".join(sorted(spellings.values()))
             raise InputError(f"--{option} names {absent[0]!r}, which no relation has; the types are {known}")
     undirected = {spellings[spelling_key(name)] for name in (*symmetric, *flagged)}
-    spelt = {name: spellings[spelling_key(name)] for name in written}
-    found = list(map(entities.nodes().__getitem__, ends))
-    statements = zip(found[::2], map(spelt.__getitem__, relations), found[1::2], evidence, strict=True)
-    edges = _edges(statements, undirected, per_document)
+    node_of = entities.nodes()
+    merged = ((node_of[head], relation, node_of[tail], evidence) for head, relation, tail, evidence in statements)
+    edges = _edges(merged, undirected, per_document)
     aliases.warn_of_unused()
     nodes = dict.fromkeys([node for edge in edges for node in (edge.head, edge.tail)])
-    return Graph(list(nodes), edges, len(evidence), per_document)
+    return Graph(list(nodes), edges, len(statements), per_document)
+
+
+def _evidence_in(triple: Triple) -> Evidence:
+    said = intern(triple.head), intern(triple.tail), triple.tail_start - triple.head_start
+    return Evidence(intern(triple.document.strip()), triple.sentence.strip(), triple.score, *said)
 
 
 def _listed(types: Collection[str] | None) -> Collection[str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from hf_relx.data.labels import spelling_key
 from hf_relx.graphs.aliases import Aliases
 from hf_relx.graphs.predictions import Document
-from hf_relx.text.entities import Name, Names, is_person, looks_abbreviated, name_key
+from hf_relx.text.entities import DocumentNames, Name, Names, is_person, looks_abbreviated, name_key
 from hf_relx.text.pronouns import LanguageGuess
 
 # Wikidata's Q1 is no such count.
@@ -47,14 +47,12 @@ class Entities:
         """The provisional names of each triple's head, and then of its tail."""
         words, types, ends = document.words, document.types, document.ends
         self._types |= dict.fromkeys(types)
-        names = Names(self._language.of(words, document.texts))
-        own = list(map(names.add_mention, words, types, document.in_capitals))
-        definitions = names.join_within_document(document.texts, map(own.__getitem__, document.order))
-        joined = dict(names.joined())
-        for short, long in (*definitions, *filter(_holds_elsewhere, joined.items())):
+        names = DocumentNames(document, self._language.of(words, document.texts))
+        joined = names.joined()
+        for short, long in (*names.definitions, *filter(_holds_elsewhere, joined.items())):
             self._definitions[self._known(short, names), self._known(long, names)] = None
 
-        given = self._given_entities(document, own, names) if document.values else {}
+        given = self._given_entities(document, names) if document.given_entities else {}
         synonyms = self._synonym_ends(document) if self._same_entity else []
         # In "Norvik ... the company", a coreference relation says what these words mean at this place only.
         described = {_place(document, end) for end in synonyms if _DESCRIPTION.fullmatch(words[ends[end]])}
@@ -62,7 +60,7 @@ class Entities:
         found, uses = [], []
         quotes: dict[tuple[str, int], str] = {}
         for end, mention in enumerate(ends):
-            said, name = words[mention], own[mention]
+            said, name = words[mention], names.own[mention]
             is_named = name is not None
             # The user's word comes before the document's.
             if aliases and self._aliases.name_for(said, types[mention]):
@@ -114,35 +112,23 @@ class Entities:
         key = f"{_LOCAL}{words}\0{triple.document}\0{start}\0{quote}"
         return self._add_unnamed(key, words, document.types[document.ends[end]])
 
-    def _given_entities(self, document: Document, own: list[Name | None], names: Names) -> dict[int, Name]:
+    def _given_entities(self, document: Document, names: DocumentNames) -> dict[int, Name]:
         """A name for each mention that has an `entity` value. What a record has as two entities stays two."""
-        mentions_of: dict[tuple[str | int, str | int], list[int]] = {}
-        for mention, entity in document.values.items():
-            mentions_of.setdefault(entity, []).append(mention)
-        ids = {entity for entity in mentions_of if isinstance(entity[1], str) and _is_id(entity[1], len(own))}
-        best = {}
-        for entity, mentions in mentions_of.items():
-            if len(named := [name for mention in mentions if (name := own[mention])]) > 1 and len(set(named)) > 1:
-                # An id's name only shows it, so the usual one beats the longest: iodide, and not radioiodide.
-                uses = Counter(map(names.fullest, named) if entity in ids else ())
-                named = [max(named, key=lambda name: (uses[names.fullest(name)], _rank(name, names)))]
-            if named:
-                best[entity] = named[0]
-        holders = Counter([(record, names.fullest(name)) for (record, _), name in best.items()])
+        entities, size = document.given_entities, len(document.words)
+        ids = {entity for entity in entities if isinstance(entity[1], str) and _is_id(entity[1], size)}
+        best = {entity: _best_name(mentions, names, is_id=entity in ids) for entity, mentions in entities.items()}
+        holders = Counter((record, names.fullest(name)) for (record, _), name in best.items() if name)
         found, taken = {}, set()
-        for entity, mentions in mentions_of.items():
+        for entity, mentions in entities.items():
             record, value = entity
-            # It may have only pronouns.
-            if not (name := best.get(entity)):
+            if not (name := best[entity]):
                 name = self._add_unnamed(f"{_LOCAL}{entity}", document.words[mentions[0]], document.types[mentions[0]])
             elif holders[record, fullest := names.fullest(name)] == 1:
                 name = fullest
-            if entity in ids and entity in best:
-                known, name = (
-                    self._known(name, names),
-                    self._add_unnamed(f"{_ID}{value}", names.wordings[name], name[1]),
-                )
-                self._ids_of.setdefault(known, set()).add(name)
+            if entity in ids and best[entity]:
+                identified = self._add_unnamed(f"{_ID}{value}", names.wordings[name], name[1])
+                self._ids_of.setdefault(self._known(name, names), set()).add(identified)
+                name = identified
             elif (record, name) in taken:
                 name = self._add_unnamed(f"{_LOCAL}{entity}", names.wordings[name], name[1])
             taken.add((record, name))
@@ -169,7 +155,7 @@ class Entities:
         pairs = [sorted(pair, key=lambda name: _rank(name, names)) for pair in self._synonyms]
         # Unlike other synonyms, an abbreviation may mean something else in the next document.
         abbreviated = [(short, long) for short, long in pairs if looks_abbreviated(names.wordings[short])]
-        names.join_variants(pair for pair in (*self._definitions, *abbreviated) if pair[0] not in aliased)
+        names.join_variants([pair for pair in (*self._definitions, *abbreviated) if pair[0] not in aliased])
         for pair in pairs:
             if not looks_abbreviated(names.wordings[pair[0]]):
                 names.join(*sorted(map(names.fullest, pair), key=lambda name: _rank(name, names)))
@@ -186,6 +172,17 @@ def _holds_elsewhere(pair: tuple[Name, Name]) -> bool:
     """Paul Morphy for Paul Charles Morphy holds in other documents too. Morphy does not, nor Henry for Henry II."""
     (short, entity_type), (long, _) = pair
     return short.split(" ")[0] == long.split(" ")[0] and (" " in short or not is_person(entity_type))
+
+
+def _best_name(mentions: list[int], names: DocumentNames, *, is_id: bool) -> Name | None:
+    """None for an entity that has only pronouns."""
+    if len(mentions) == 1:
+        return names.own[mentions[0]]
+    named = [name for mention in mentions if (name := names.own[mention])]
+    # An id's name only shows it, so the usual one beats the longest: iodide, and not radioiodide.
+    uses = Counter(map(names.fullest, named)) if is_id else {}
+    ranks = {name: (uses.get(names.fullest(name), 0), _rank(name, names)) for name in dict.fromkeys(named)}
+    return max(ranks, key=ranks.__getitem__, default=None)
 
 
 def _is_id(value: str, mentions: int) -> bool:

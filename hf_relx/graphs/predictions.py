@@ -9,7 +9,6 @@ import sys
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
@@ -25,15 +24,16 @@ from hf_relx.corpora.kit.linking import placed_relations
 from hf_relx.data.errors import InputError
 from hf_relx.data.labels import means_no_relation, without_negative_labels
 from hf_relx.data.normalize import is_one_input, normalize_records
-from hf_relx.data.record import Record, distinct_relations, document_of, has_scored_facts, span_of
+from hf_relx.data.record import Record, distinct_relations, document_of, has_scored_facts
 from hf_relx.graphs.triples import Triple, rows_of_relations
-from hf_relx.text.entities import reading_order, words_of
-from hf_relx.text.pronouns import amid_capitals
+from hf_relx.text.entities import Mentions
 
 logger = logging.getLogger(__name__)
 
 # A path to records or to a table of triples, a FORMAT:PATH, a DataFrame of triples, one record, or many records.
 Predictions = str | os.PathLike[str] | Mapping[str, object] | Iterable[object]
+
+GivenEntity = tuple[str | int, str | int]
 
 # A user who edits the table may drop any other column.
 _REQUIRED = ("head", "relation", "tail")
@@ -52,23 +52,36 @@ _NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _Row = tuple[str, dict[str, str]]
 
 
-@dataclass
-class Document:
+class Document(Mentions):
     """A document's triples, and as much of its text and its mentions as the source holds."""
 
-    triples: list[Triple] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
-    symmetric: set[str] = field(default_factory=set)
-    # For each mention: its words, its type, and whether the text round it is in capitals.
-    words: list[str] = field(default_factory=list)
-    types: list[str] = field(default_factory=list)
-    in_capitals: list[bool] = field(default_factory=list)
-    # The mentions as they occur. A table lacks too many to tell.
-    order: list[int] = field(default_factory=list)
-    # The mention that is each triple's head, and then its tail.
-    ends: list[int] = field(default_factory=list)
-    # For each mention that has an `entity` value: its record's id and that value.
-    values: dict[int, tuple[str | int, str | int]] = field(default_factory=dict)
+    def __init__(self) -> None:
+        super().__init__()
+        self.triples: list[Triple] = []
+        self.symmetric: set[str] = set()
+        # The mention that is each triple's head, and then its tail.
+        self.ends: list[int] = []
+        # The mentions of each `entity` value, by its record's id and that value.
+        self.given_entities: dict[GivenEntity, list[int]] = {}
+
+    def add_record(self, record: Record) -> None:
+        first, relations = len(self.words), distinct_relations(record["relations"])
+        self.add(record["text"], record["entities"])
+        self.triples += rows_of_relations(record, relations, self.words[first:])
+        self.symmetric.update(relation["type"] for relation in relations if relation.get("symmetric"))
+        self.ends += [first + end for relation in relations for end in (relation["head"], relation["tail"])]
+        for index, mention in enumerate(record["entities"], start=first):
+            if "entity" in mention:
+                self.given_entities.setdefault((record["id"], mention["entity"]), []).append(index)
+
+    def add_rows(self, rows: list[Triple]) -> None:
+        """A table lacks too many mentions to tell their order."""
+        self.triples, self.ends = rows, list(range(2 * len(rows)))
+        self.texts = list(dict.fromkeys(row.sentence for row in rows))
+        for row in rows:
+            self.words += row.head, row.tail
+            self.types += row.head_type, row.tail_type
+            self.in_capitals += 2 * [row.sentence.isupper()]
 
 
 def read_documents(predictions: Predictions, *, skip_invalid: bool = False) -> Iterator[Document]:
@@ -116,23 +129,8 @@ def _from_path(path: Path, report: Report) -> Iterator[Document]:
 def _from_records(records: Iterable[Record]) -> Iterator[Document]:
     for _, group in groupby(records, document_of):
         document = Document()
-        for record in (without_negative_labels(record, ()) for record in group):
-            text, mentions, first = record["text"], record["entities"], len(document.words)
-            words, relations = words_of(text, mentions), distinct_relations(record["relations"])
-            document.triples += rows_of_relations(record, relations, words)
-            document.texts.append(text)
-            document.symmetric.update([relation["type"] for relation in relations if relation.get("symmetric")])
-            document.words += words
-            document.types += [mention.get("type", "") for mention in mentions]
-            document.in_capitals += [
-                said.isupper() and amid_capitals(text, span_of(mention))
-                for said, mention in zip(words, mentions, strict=True)
-            ]
-            document.order += [first + index for index in reading_order(mentions)]
-            document.ends += [first + end for relation in relations for end in (relation["head"], relation["tail"])]
-            for index, mention in enumerate(mentions, start=first):
-                if "entity" in mention:
-                    document.values[index] = record["id"], mention["entity"]
+        for record in group:
+            document.add_record(without_negative_labels(record, ()))
         yield document
 
 
@@ -143,13 +141,8 @@ def _from_triples(triples: Iterable[Triple]) -> Iterator[Document]:
         if not means_no_relation(triple.relation, ()):
             rows_of[triple.document].append(triple)
     for name in list(rows_of):
-        rows = rows_of.pop(name)
-        document = Document(rows, list(dict.fromkeys([row.sentence for row in rows])))
-        for row in rows:
-            document.words += row.head, row.tail
-            document.types += row.head_type, row.tail_type
-            document.in_capitals += 2 * [row.sentence.isupper()]
-        document.ends = list(range(len(document.words)))
+        document = Document()
+        document.add_rows(rows_of.pop(name))
         yield document
 
 

@@ -6,8 +6,10 @@ A wrong merge is worse than a missed one, so each rule holds only where one enti
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import count, repeat
 from math import inf
+from typing import Self
+from unicodedata import is_normalized
 
 from hf_relx.data.labels import spelling_key
 from hf_relx.data.record import Entity, Fact, Record, span_of
@@ -24,18 +26,20 @@ MAX_HEADLINE = 150
 _NAMES_CACHED = 1 << 16
 
 _ONLY_WORDS = re.compile(r"[A-Za-z0-9]++(?: [A-Za-z0-9]++)*+")
-# A name with none of these is read as it is written.
-_MARK = re.compile(r"[^\w .,'’&()/–-]|[_⁰¹²³⁴-⁹]")
+# The reading of words with none of these differs at most in its apostrophes, spaces and Unicode forms.
+_MARK = re.compile(r"""[^\w \xa0.,:;!?"'’&()/+%$–—-]|[_⁰¹²³⁴-⁹]|&\w+;""")
+_MARKUP = re.compile(r"[<*_\[&]")
 # "A" and "An" also begin names, as in A Coruña and An Wang.
 _ARTICLE = re.compile(r"(?:(?i:the)|an?|An?(?= [a-z])) (?=\w)")
 _SPACE_BESIDE_PUNCTUATION = re.compile(r" (?:(?=\W)|(?<=\W ))")
 _WORD = re.compile(r"\w+")
-_BRACKETS = re.compile(rf"[(（]\s*+[\"«]?([^()（）]{{2,{MAX_LONG_FORM}}}?)[\"»]?\s*+[)）]")
+_BRACKETS = re.compile(rf"\(([^()]{{2,{MAX_LONG_FORM}}}+)\)")
 _DOTTED_LETTERS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]\.?")
 _PLURAL = re.compile(r"[^\W\d][^\W\ds]s")
 _NAME_WORD = re.compile(r'[^\s.,"]+')
 # Mrs Odell is seldom Tom Odell, and a mention may leave out her title.
-_WIFE = re.compile(r"(?:Mrs|Lady|Madame|Mme|Frau)\.?\s+(\w[\w'’-]*)")
+_WIVES_TITLES = ("Mrs", "Lady", "Madame", "Mme", "Frau")
+_WIFE = re.compile(rf"(?:{'|'.join(_WIVES_TITLES)})\.?\s+(\w[\w'’-]*)")
 
 _KINDS = {
     "person": "per pers person persons peop people human individual name fullname personname persona personne pessoa",
@@ -61,14 +65,7 @@ def entity_values(text: str, mentions: Sequence[Entity], language: str) -> list[
     given = [mention.get("entity") for mention in mentions]
     if None not in given:
         return given  # type: ignore[return-value]
-    names = Names(language)
-    own = [
-        names.add_mention(words, mention.get("type", ""), words.isupper() and amid_capitals(text, span_of(mention)))
-        for mention, words in zip(mentions, words_of(text, mentions), strict=True)
-    ]
-    names.join_within_document([text], map(own.__getitem__, reading_order(mentions)))
-    # A pronoun is a group of its own.
-    groups = [names.fullest(name) if name else index for index, name in enumerate(own)]
+    groups = DocumentNames(Mentions().add(text, mentions), language).groups() if len(mentions) > 1 else [0]
     if given.count(None) == len(given):
         numbers: dict[object, int] = {}
         return [numbers.setdefault(group, len(numbers)) for group in groups]
@@ -116,10 +113,6 @@ def with_facts(record: Record, language: str) -> Record:
     return pooled
 
 
-def reading_order(mentions: Sequence[Entity]) -> list[int]:
-    return sorted(range(len(mentions)), key=[mention["start"] for mention in mentions].__getitem__)
-
-
 def words_of(text: str, mentions: Sequence[Entity]) -> list[str]:
     """What each mention says, without markup or broken words."""
     written = [text[mention["start"] : mention["end"]] for mention in mentions]
@@ -129,20 +122,47 @@ def words_of(text: str, mentions: Sequence[Entity]) -> list[str]:
     return [reading.name_at(span_of(mention)) for mention in mentions]
 
 
+class Mentions:
+    """A document's mentions as the rules see them, with a list for each of their properties."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.words: list[str] = []
+        self.types: list[str] = []
+        # Whether the text round a mention is in capitals too.
+        self.in_capitals: list[bool] = []
+        # Its text's number, and its offset there. Empty where their order is not known.
+        self.places: list[tuple[int, int]] = []
+
+    def add(self, text: str, mentions: Sequence[Entity]) -> Self:
+        number = len(self.texts)
+        self.texts.append(text)
+        for mention, words in zip(mentions, words_of(text, mentions), strict=True):
+            self.words.append(words)
+            self.types.append(mention.get("type", ""))
+            self.in_capitals.append(words.isupper() and amid_capitals(text, span_of(mention)))
+            self.places.append((number, mention["start"]))
+        return self
+
+
 @lru_cache(_NAMES_CACHED)
 def _name_of(words: str, entity_type: str, in_capitals: bool, language: str) -> Name | None:
     return None if is_pronoun(words, in_capitals, language) else (name_key(words), spelling_key(entity_type))
 
 
-@lru_cache(_NAMES_CACHED)
 def name_key(words: str) -> str:
     """Equal for names that are read alike but for case, spacing or a leading English article."""
     is_plain = _ONLY_WORDS.fullmatch(words)
     if not is_plain:
-        words = " ".join(Reading({"id": 0, "text": words, "relations": []}).text.replace("–", "-").split()) or words
+        read = _read(words) if _MARK.search(words) or not is_normalized("NFKC", words) else words.replace("’", "'")
+        words = " ".join(read.replace("–", "-").split()) or words
     if article := _ARTICLE.match(words):
         words = words[article.end() :]
     return (words if is_plain else _SPACE_BESIDE_PUNCTUATION.sub("", words)).casefold()
+
+
+def _read(text: str) -> str:
+    return Reading({"id": 0, "text": text, "relations": []}).text
 
 
 class Names:
@@ -159,54 +179,37 @@ class Names:
         self.wordings.setdefault(name, words)
         return name
 
-    def add_mention(self, words: str, entity_type: str, in_capitals: bool) -> Name | None:
-        """None for a pronoun."""
-        if name := _name_of(words, entity_type, in_capitals, self.language):
-            self.wordings.setdefault(name, words)
-        return name
-
     def fullest(self, name: Name) -> Name:
         while fuller := self._fuller.get(name):
             # Skipping a step each time keeps the chains short.
             self._fuller[name] = name = self._fuller.get(fuller, fuller)
         return name
 
-    def joined(self) -> list[tuple[Name, Name]]:
+    def joined(self) -> dict[Name, Name]:
         """Each name that is not its entity's fullest, with the one that is."""
-        return [(name, self.fullest(name)) for name in self._fuller]
+        return {name: self.fullest(name) for name in self._fuller}
 
     def join(self, name: Name, fuller: Name) -> None:
         name, fuller = self.fullest(name), self.fullest(fuller)
         if name != fuller:
             self._fuller[name] = fuller
 
-    def join_within_document(self, texts: Sequence[str], in_order: Iterable[Name | None]) -> list[tuple[Name, Name]]:
-        """Apply every rule, and give the abbreviations that the document defines, each with its long form.
-
-        `in_order` has the mentions' names as they occur, or nothing if that is not known.
-        """
-        definitions = self._definitions([text for text in texts if "(" in text or "（" in text])
-        if len(self.wordings) > 1:
-            self.join_variants(definitions)
-            self._join_shortened(texts, in_order)
-        return definitions
-
-    def join_variants(self, definitions: Iterable[tuple[Name, Name]]) -> None:
+    def join_variants(self, definitions: Sequence[tuple[Name, Name]]) -> None:
         """The rules that also hold across documents: a missing type, dots, plurals and abbreviations."""
         typed: dict[str, list[Name]] | None = None
-        for name, words in self.wordings.items():
+        for name in self.wordings:
             key, entity_type = name
-            if name in self._fuller:
+            if (entity_type and key[-1] != "s" and "." not in key) or name in self._fuller:
                 continue
-            if key[-1] == "s" or "." in key:
-                for plainer in _plainer_forms(key, words, entity_type, self.language):
-                    if (plainer, entity_type) in self.wordings:
-                        self.join(name, (plainer, entity_type))
+            for plainer in _plainer_forms(key, self.wordings[name], entity_type, self.language):
+                if (plainer, entity_type) in self.wordings:
+                    self.join(name, (plainer, entity_type))
             if not entity_type:
-                typed = _by_key(self.wordings) if typed is None else typed
+                typed = _by_key(other for other in self.wordings if other[1]) if typed is None else typed
                 if len(namesakes := typed.get(key, [])) == 1:
                     self.join(name, namesakes[0])
-        self.join_where_one_fits(definitions)
+        if definitions:
+            self.join_where_one_fits(definitions)
 
     def join_where_one_fits(self, meanings: Iterable[tuple[Name, Name]]) -> None:
         """Each pair is a name and something that it can mean."""
@@ -217,32 +220,59 @@ class Names:
             if len(fits) == 1:
                 self.join(name, *fits)
 
+
+class DocumentNames(Names):
+    """One document's names, joined by every rule."""
+
+    def __init__(self, mentions: Mentions, language: str) -> None:
+        super().__init__(language)
+        # Each mention's name, or None for a pronoun.
+        self.own = list(map(_name_of, mentions.words, mentions.types, mentions.in_capitals, repeat(self.language)))
+        for name, words in zip(self.own, mentions.words, strict=True):
+            if name and name not in self.wordings:
+                self.wordings[name] = words
+        # The abbreviations that the document defines, each with its long form.
+        bracketed = [text for text in mentions.texts if "(" in text or "（" in text]
+        self.definitions = self._definitions(bracketed) if bracketed else []
+        if len(self.wordings) > 1:
+            self.join_variants(self.definitions)
+            self._join_shortened(mentions)
+
+    def groups(self) -> Sequence[Name | int]:
+        """Equal for the mentions of one entity. A pronoun is a group of its own."""
+        fullest = self.joined()
+        return [fullest.get(name, name) if name else index for index, name in enumerate(self.own)]
+
     def _definitions(self, texts: Sequence[str]) -> list[tuple[Name, Name]]:
         """A long form must be a mention, and passes its type on: "University of South Alabama (USA)" is no country."""
-        if not texts:
-            return []
-        found, types_of = [], None
-        for text in filter(_may_define, texts):
-            read = Reading({"id": 0, "text": text, "relations": []}).text
-            for short, long in _bracketed_forms(read):
-                types_of = types_of or _by_key(self.wordings, with_untyped=True)
-                found += [(self.add(short, name[1]), name) for name in types_of.get(name_key(long), ())]
+        found, namesakes = [], None
+        for text in texts:
+            any_case = text.islower()
+            for short, long in _bracketed_forms(text, any_case):
+                namesakes = namesakes or _by_key(self.wordings)
+                if (meant := namesakes.get(name_key(long))) and _abbreviates(short, long, any_case):
+                    found += [(self.add(short, name[1]), name) for name in meant]
         # A mention may hold the whole definition.
         for whole, words in [item for item in self.wordings.items() if item[0][0][-1] in ")）"]:
-            if (brackets := _BRACKETS.search(words)) and brackets.end() == len(words):
-                short, long = brackets[1], words[: brackets.start()].strip()
+            for long, short in _brackets_in(words)[-1:]:
                 if _abbreviates(short, long, words.islower()):
                     found += [(name, self.add(long, whole[1])) for name in (whole, self.add(short, whole[1]))]
         return found
 
-    def _join_shortened(self, texts: Sequence[str], in_order: Iterable[Name | None]) -> None:
+    def _join_shortened(self, mentions: Mentions) -> None:
         """Longer names come first, so that Morphy fits one entity when Paul Morphy is Paul Charles Morphy."""
-        forms = {name: _short_forms(*name) for name in self.wordings if name[1] in _SHORTENED_TYPES}
+        names = [name for name in self.wordings if name[1] in _SHORTENED_TYPES]
+        if len(names) < 2:
+            return
+        forms = {name: _short_forms(name) for name in names}
         whole = {each[0] for each in forms.values()}
         if len(whole) == len(forms) and whole.isdisjoint([form for each in forms.values() for form in each[1:]]):
             return
+        texts, places = mentions.texts, mentions.places
         has_capitals = not all(map(str.islower, texts))
-        wives = {name_key(surname) for text in texts for surname in _WIFE.findall(text)}
+        titled = [text for text in texts if any(title in text for title in _WIVES_TITLES)]
+        wives = {name_key(surname) for text in titled for surname in _WIFE.findall(text)}
+        in_order = map(self.own.__getitem__, sorted(range(len(places)), key=places.__getitem__))
         position, headline = dict(zip(dict.fromkeys(in_order), count())), texts[0].lstrip().partition("\n")[0]
         if len(headline) > MAX_HEADLINE or ". " in f"{headline} ":
             headline = ""
@@ -251,7 +281,12 @@ class Names:
         for name in sorted(forms, key=lambda name: (-forms[name][0].count(" "), -len(forms[name][0]), len(name[0]))):
             own_form, words = forms[name][0], self.wordings[name]
             longer = fitting.get((own_form, name[1]), [])
-            if len(set(map(self.fullest, longer))) == 1 and self.fullest(name) == name and own_form not in wives:
+            if (
+                longer
+                and len(set(map(self.fullest, longer))) == 1
+                and name not in self._fuller
+                and own_form not in wives
+            ):
                 # Outside a headline, a name that comes before the full one is often a relative's.
                 first = position.get(name, inf) if is_person(name[1]) and words not in headline else inf
                 fits = [other for other in longer if own_form in forms[other]]
@@ -269,11 +304,10 @@ def is_person(entity_type: str) -> bool:
     return _KIND_OF_TYPE.get(entity_type) == "person"
 
 
-def _by_key(names: Iterable[Name], with_untyped: bool = False) -> dict[str, list[Name]]:
+def _by_key(names: Iterable[Name]) -> dict[str, list[Name]]:
     namesakes: dict[str, list[Name]] = {}
     for name in names:
-        if name[1] or with_untyped:
-            namesakes.setdefault(name[0], []).append(name)
+        namesakes.setdefault(name[0], []).append(name)
     return namesakes
 
 
@@ -291,48 +325,58 @@ def _plainer_forms(key: str, words: str, entity_type: str, language: str) -> Seq
 
 
 @lru_cache(_NAMES_CACHED)
-def _short_forms(key: str, entity_type: str) -> list[str]:
+def _short_forms(name: Name) -> list[str]:
     """A person's or an organization's name as bare words, and then the ways to shorten it."""
-    words = _NAME_WORD.findall(key)
+    words = _NAME_WORD.findall(name[0])
     if len(words) < 2 or len(words) > MAX_NAME_WORDS:
         return [" ".join(words)]
-    if not is_person(entity_type):
-        forms = [words]
-        while len(words) > 1 and words[-1] in _KINDS_OF_ORGANIZATION:
-            forms.append(words := words[:-1])
-    else:
-        # A first name alone is too often a relative's.
-        words = words[words[0] in _TITLES :]
-        *given, last = words
-        # Carl Wilson is not Dennis Carl Wilson.
-        forms = [words, *(words[start:] for start, word in enumerate(given) if word in _PARTICLES)]
-        if last in _GENERATIONS:
-            forms += [words[-2:], given[-1:]]
-        elif given:
-            first, initials = given[0], [word[0] for word in given]
-            forms += [[last], [first, last], [first[0], last], [*initials, last], [first, *initials[1:], last]]
-    return list(dict.fromkeys(map(" ".join, forms)))
+    if not is_person(name[1]):
+        forms = [" ".join(words)]
+        while len(words) > 1 and words.pop() in _KINDS_OF_ORGANIZATION:
+            forms.append(" ".join(words))
+        return forms
+    # A first name alone is too often a relative's.
+    words = words[words[0] in _TITLES :]
+    *given, last = words
+    forms = [" ".join(words)]
+    if last in _GENERATIONS:
+        forms += " ".join(words[-2:]), *given[-1:]
+    elif given:
+        forms += last, f"{given[0][0]} {last}"
+        if len(given) > 1:
+            first, middle = given[0], " ".join(word[0] for word in given[1:])
+            forms += f"{first} {last}", f"{first} {middle} {last}", f"{first[0]} {middle} {last}"
+    # Van Gogh is Vincent van Gogh, but Carl Wilson is not Dennis Carl Wilson.
+    if not _PARTICLES.isdisjoint(given):
+        forms += (" ".join(words[start:]) for start, word in enumerate(given) if word in _PARTICLES)
+    return forms
 
 
-def _may_define(text: str) -> bool:
-    """Most brackets have neither marks nor a capital within a word, in them or before them, and need no reading."""
-    for brackets in _BRACKETS.finditer(text):
-        last = "".join(text[max(brackets.start() - MAX_LONG_FORM, 0) : brackets.start()].rsplit(maxsplit=1)[-1:])
-        if looks_abbreviated(brackets[1]) or last[1:] != last[1:].lower() or re.search(r"[<*_\[&]", brackets[1]):
-            return True
-    return text.islower()
+def _brackets_in(text: str) -> list[tuple[str, str]]:
+    """What stands before each pair of brackets, and what inside it."""
+    return [
+        (text[max(found.start() - MAX_LONG_FORM, 0) : found.start()].rstrip(), found[1].strip().strip('"«»'))
+        for found in _BRACKETS.finditer(text.replace("（", "(").replace("）", ")"))
+    ]
 
 
-def _bracketed_forms(text: str) -> Iterator[tuple[str, str]]:
+def _may_define(before: str, inside: str) -> bool:
+    """Most brackets have neither marks nor a capital within a word, in them or before them."""
+    last = before[before.rfind(" ") + 2 :]
+    return looks_abbreviated(inside) or last != last.lower() or bool(_MARKUP.search(inside))
+
+
+def _bracketed_forms(text: str, any_case: bool) -> Iterator[tuple[str, str]]:
     """(short, long) for each way to read "long (short)" and "short (long)"."""
-    any_case = text.islower()
-    for brackets in _BRACKETS.finditer(text):
-        inside, before = brackets[1], text[max(brackets.start() - MAX_LONG_FORM, 0) : brackets.start()].rstrip()
+    brackets = [each for each in _brackets_in(text) if any_case or _may_define(*each)]
+    if _MARK.search("".join(map("".join, brackets))):
+        brackets = _brackets_in(_read(text))
+    for before, inside in brackets:
         if looks_abbreviated(inside, any_case):
-            first = inside[0].lower()
-            endings = (before[word.start() :] for word in _WORD.finditer(before) if word[0][0].lower() == first)
-            yield from ((inside, ending) for ending in endings if _abbreviates(inside, ending, any_case))
-        elif before and _abbreviates(last := before.rsplit(maxsplit=1)[-1], inside, any_case):
+            # Both forms begin with the same letter.
+            first_letters = re.finditer(rf"\b{re.escape(inside[:1])}", before, re.IGNORECASE)
+            yield from ((inside, before[letter.start() :]) for letter in first_letters)
+        elif before and looks_abbreviated(last := before.rsplit(maxsplit=1)[-1], any_case):
             yield last, inside
 
 

@@ -356,7 +356,7 @@ import pathlib, sys
 import hf_relx.cli.models
 from hf_relx.data.schema import Schema
 from hf_relx.bulk.output import format_for
-from hf_relx.graphs.triple_files import TripleTable
+from hf_relx.graphs.triples import TripleTable
 from tests import toy
 for output in (None, *map(pathlib.Path, ("a.jsonl", "a.csv", "a.tsv"))):
     assert format_for(output, Schema("news", ["leads"]), TripleTable()).encode(toy.records(3))

@@ -3,7 +3,7 @@
 import re
 
 from hf_relx.corpora.files.table_writer import write_table
-from hf_relx.graphs.triple_files import TripleTable
+from hf_relx.graphs.triples import TripleTable
 
 _MENTION = re.compile(r"\{(.*?)\|(\w*)\}", re.DOTALL)
 # Each of these has broken some reader or writer.

@@ -1,4 +1,4 @@
-from hf_relx.graphs.triple_files import PrintedTable, TripleTable
+from hf_relx.graphs.triples import PrintedTable, TripleTable
 from tests.graphs.records import fact
 
 
