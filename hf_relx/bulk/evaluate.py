@@ -147,7 +147,7 @@ def match_predictions(
     raw_text: bool,
     trained_on: WordedFacts = (),
 ) -> Matching:
-    """`protocol` holds the corpus's phrases. `trained_on` is as for `match_facts`."""
+    """`protocol` holds the corpus's phrases. `trained_on` is as for `match`."""
     if any(map(all_facts, gold)):
         predicted = [
             found if "facts" in found else with_facts(found, predictor.settings.language) for found in predicted

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from hf_relx.data.rendering import printable
 from hf_relx.data.scores import CAUSE_NAMES, FIGURE_NAMES, Counts, Intervals, Scores, TypeScores, percent
-from hf_relx.evaluation.comparison import Comparison
+from hf_relx.evaluation.scorer import Comparison
 
 # Output that goes to a file or a pipe is not wrapped.
 _UNWRAPPED_WIDTH = 10_000

@@ -8,8 +8,7 @@ from pathlib import Path
 from hf_relx.cli.arguments import add_label_arguments, add_symmetric
 from hf_relx.cli.printing import print_comparison, print_scores
 from hf_relx.data.errors import InputError
-from hf_relx.evaluation.comparison import compare
-from hf_relx.evaluation.scorer import Matching
+from hf_relx.evaluation.scorer import Matching, compare
 from hf_relx.evaluation.user_records import match_files
 
 

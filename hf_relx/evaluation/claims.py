@@ -3,25 +3,15 @@
 import reprlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from itertools import product, takewhile
+from typing import Any, NamedTuple
 
 from hf_relx.data.errors import InputError
-from hf_relx.data.record import (
-    Entity,
-    Record,
-    Relation,
-    Span,
-    distinct_relations,
-    document_of,
-    links_of,
-    relation_key,
-    span_of,
-)
+from hf_relx.data.record import Entity, Fact, Record, Relation, Span, links_of, span_of
 from hf_relx.data.scores import Cause
 from hf_relx.text.sentences import is_abbreviated
 
+NO_PREDICTION: Record = {"id": "", "text": "", "entities": [], "relations": [], "facts": []}
 _QUOTED_CHARACTERS = 30
 
 
@@ -33,69 +23,83 @@ class TypedSpan(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """What a relation asserts."""
+    """What a relation asserts of two `TypedSpan`s, or a fact of two entities."""
 
-    head: TypedSpan
-    tail: TypedSpan
+    head: Any
+    tail: Any
     type: str
 
     @property
-    def pair(self) -> tuple[Span, Span]:
-        return _unordered(self.head.span, self.tail.span)
+    def pair(self) -> frozenset[Span]:
+        return frozenset((self.head.span, self.tail.span))
 
 
 # Each distinct claim, with its score if it has one.
 Claims = dict[Claim, float | None]
 
 
-class SpanIndex:
-    """Spans, searchable by overlap."""
-
-    def __init__(self, spans: Iterable[Span]) -> None:
-        self._spans = set(spans)
-        self._ordered = sorted(self._spans)
-        self._longest = max((end - start for start, end in self._spans), default=0)
-
-    def __contains__(self, span: Span) -> bool:
-        return span in self._spans
-
-    def closest(self, span: Span) -> list[Span]:
-        """The span itself if it is here, or else those that overlap it."""
-        if span in self._spans:
-            return [span]
-        start, end = span
-        first = bisect_left(self._ordered, (start - self._longest, 0))
-        last = bisect_left(self._ordered, (end, 0))
-        return [other for other in self._ordered[first:last] if other[1] > start]
-
-
-@dataclass
 class AlignedRecord:
     """A gold record and its prediction, each with the mentions and relations that count."""
 
-    gold: Record
-    predicted: Record | None
-    strict: bool
-    gold_mentions: set[TypedSpan]
-    predicted_mentions: set[TypedSpan]
-    gold_claims: Claims
-    predicted_claims: Claims
-    unjudged_predictions: int = 0
+    def __init__(self, gold: Record, predicted: Record, *, symmetric: Collection[str], strict: bool) -> None:
+        """`strict` makes entity types part of every mention and claim."""
+        self.gold, self.predicted, self.strict = gold, predicted, strict
+        mention_of = mention_reader(gold, strict=strict)
+        wanted, found = (list(map(mention_of, record.get("entities", ()))) for record in (gold, predicted))
+        self.gold_mentions, self.predicted_mentions = set(wanted), set(found)
+        self.gold_claims = claims_of(gold["relations"], wanted.__getitem__, symmetric)
+        self.predicted_claims = claims_of(predicted["relations"], found.__getitem__, symmetric)
+        self.unjudged_predictions = 0
+        if "pairs" in gold:
+            self._drop_unjudged([mention.span for mention in wanted])
 
-    @property
-    def document(self) -> str:
-        return document_of(self.gold)
+    def causes_of_misses(self, max_sentence_gap: int) -> dict[Claim, Cause]:
+        """For each missed relation, the first step of extraction that lost it."""
+        breaks = [start for start, _ in self.predicted.get("sentences", [])[1:]]
+        found = {mention.span for mention in self.predicted_mentions}
 
-    @cached_property
-    def gold_spans(self) -> SpanIndex:
-        return SpanIndex(mention.span for mention in self.gold_mentions)
+        def cause(mentions: Sequence[TypedSpan]) -> Cause:
+            unfound = [mention.span for mention in mentions if mention.span not in found]
+            if any(bisect_right(breaks, start) != bisect_right(breaks, end - 1) for start, end in unfound):
+                return "sentence_break"
+            if unfound:
+                return "missed_mention"
+            if not self.predicted_mentions.issuperset(mentions):
+                return "wrong_entity_type"
+            first, second = (bisect_right(breaks, mention.span[0]) for mention in mentions)
+            return "sentence_break" if abs(first - second) > max_sentence_gap else "pair_classifier"
 
-    @cached_property
-    def predicted_spans(self) -> SpanIndex:
-        return SpanIndex(mention.span for mention in self.predicted_mentions)
+        missed = (claim for claim in self.gold_claims if claim not in self.predicted_claims)
+        return {claim: cause([claim.head, claim.tail]) for claim in missed}
+
+    def _drop_unjudged(self, spans: Sequence[Span]) -> None:
+        """Gold with `pairs` says nothing of other pairs or of unmarked mentions. A near miss still counts, as wrong."""
+        judged = {frozenset((spans[first], spans[second])) for first, second in self.gold["pairs"]}
+        judged.update(claim.pair for claim in self.gold_claims)
+        closest = _closest_spans({mention.span for mention in self.predicted_mentions}, set(spans))
+        counted = {
+            claim: score
+            for claim, score in self.predicted_claims.items()
+            if not judged.isdisjoint(map(frozenset, product(closest[claim.head.span], closest[claim.tail.span])))
+        }
+        self.unjudged_predictions, self.predicted_claims = len(self.predicted_claims) - len(counted), counted
+        self.predicted_mentions = {mention for mention in self.predicted_mentions if closest[mention.span]}
 
 
-def join(gold: Iterable[Record], predicted: Iterable[Record]) -> list[tuple[Record, Record | None]]:
+def claims_of(links: Iterable[Relation | Fact], meaning: Callable[[Any], Any], symmetric: Collection[str]) -> Claims:
+    """`meaning` says what a head or a tail stands for. Of links that come to say the same, the best score is kept."""
+    claims: Claims = {}
+    for link in links:
+        head, tail = meaning(link["head"]), meaning(link["tail"])
+        if link["type"] in symmetric and tail < head:
+            head, tail = tail, head
+        claim = Claim(head, tail, link["type"])
+        if claim not in claims or link.get("score", 0) > (claims[claim] or 0):
+            claims[claim] = link.get("score")
+    return claims
+
+
+def join(gold: Iterable[Record], predicted: Iterable[Record]) -> list[tuple[Record, Record]]:
     """Join by id, in gold's order. A prediction for another record or another text is refused."""
     gold_by_id, predicted_by_id = _by_id(gold, "gold"), _by_id(predicted, "predicted")
     for name, record in predicted_by_id.items():
@@ -103,9 +107,14 @@ def join(gold: Iterable[Record], predicted: Iterable[Record]) -> list[tuple[Reco
             raise InputError(
                 f"predicted record {name!r} is not in the gold data, whose ids are {reprlib.repr(list(gold_by_id))}"
             )
-        if record["text"] != gold_by_id[name]["text"]:
-            raise InputError(f"record {name!r}: {_difference(gold_by_id[name]['text'], record['text'])}")
-    return [(record, predicted_by_id.get(name)) for name, record in gold_by_id.items()]
+        if (wanted := gold_by_id[name]["text"]) != record["text"]:
+            start = sum(takewhile(bool, map(str.__eq__, wanted, record["text"])))
+            quoted = slice(start, start + _QUOTED_CHARACTERS)
+            raise InputError(
+                f"record {name!r}: the texts differ from character {start}, where gold has {wanted[quoted]!r} "
+                f"and the prediction has {record['text'][quoted]!r}"
+            )
+    return [(record, predicted_by_id.get(name, NO_PREDICTION)) for name, record in gold_by_id.items()]
 
 
 def _by_id(records: Iterable[Record], side: str) -> dict[str, Record]:
@@ -116,16 +125,6 @@ def _by_id(records: Iterable[Record], side: str) -> dict[str, Record]:
             raise InputError(f"two {side} records have the id {name!r}; scoring joins records by id")
         by_id[name] = record
     return by_id
-
-
-def _difference(gold: str, predicted: str) -> str:
-    shorter = min(len(gold), len(predicted))
-    start = next((index for index in range(shorter) if gold[index] != predicted[index]), shorter)
-    quoted = slice(start, start + _QUOTED_CHARACTERS)
-    return (
-        f"the texts differ from character {start}, where gold has {gold[quoted]!r} "
-        f"and the prediction has {predicted[quoted]!r}"
-    )
 
 
 def flagged_symmetric(records: Iterable[Record]) -> set[str]:
@@ -147,25 +146,6 @@ def mention_reader(gold: Record, *, strict: bool) -> Callable[[Entity], TypedSpa
     return mention_of
 
 
-def align(gold: Record, predicted: Record | None, *, symmetric: Collection[str], strict: bool) -> AlignedRecord:
-    """`strict` makes entity types part of every mention and claim."""
-    mention_of = mention_reader(gold, strict=strict)
-    gold_mentions = [mention_of(entity) for entity in gold.get("entities", [])]
-    predicted_mentions = [mention_of(entity) for entity in predicted.get("entities", [])] if predicted else []
-    record = AlignedRecord(
-        gold=gold,
-        predicted=predicted,
-        strict=strict,
-        gold_mentions=set(gold_mentions),
-        predicted_mentions=set(predicted_mentions),
-        gold_claims=_claims(gold["relations"], gold_mentions, symmetric),
-        predicted_claims=_claims(predicted["relations"], predicted_mentions, symmetric) if predicted else {},
-    )
-    if "pairs" in gold:
-        _drop_unjudged(record, [mention.span for mention in gold_mentions])
-    return record
-
-
 def _by_span_without_stop(text: str, spans: set[Span]) -> dict[Span, Span]:
     shortened = {}
     for start, end in spans:
@@ -174,61 +154,11 @@ def _by_span_without_stop(text: str, spans: set[Span]) -> dict[Span, Span]:
     return {short: span for short, span in shortened.items() if short not in spans}
 
 
-def _claims(relations: Sequence[Relation], mentions: Sequence[TypedSpan], symmetric: Collection[str]) -> Claims:
-    if not relations:
-        return {}
-    # Numbered in the order of the text, equal mentions are one, and both files put a symmetric pair the same way round.
-    ordered = sorted(set(mentions))
-    numbers = {mention: number for number, mention in enumerate(ordered)}
-    renumbered: list[Relation] = [
-        {**relation, "head": numbers[mentions[relation["head"]]], "tail": numbers[mentions[relation["tail"]]]}
-        for relation in relations
-    ]
-    claims = {}
-    for relation in distinct_relations(renumbered, symmetric):
-        name, head, tail = relation_key(relation, symmetric)
-        claims[Claim(ordered[head], ordered[tail], name)] = relation.get("score")
-    return claims
-
-
-def _drop_unjudged(record: AlignedRecord, spans: Sequence[Span]) -> None:
-    """Gold with `pairs` says nothing of other pairs or of unmarked mentions. A near miss still counts, as wrong."""
-    judged = {_unordered(spans[first], spans[second]) for first, second in record.gold["pairs"]}
-    judged.update(claim.pair for claim in record.gold_claims)
-    closest = record.gold_spans.closest
-
-    def is_judged(claim: Claim) -> bool:
-        heads, tails = closest(claim.head.span), closest(claim.tail.span)
-        return any(_unordered(head, tail) in judged for head in heads for tail in tails)
-
-    counted = {claim: score for claim, score in record.predicted_claims.items() if is_judged(claim)}
-    record.unjudged_predictions = len(record.predicted_claims) - len(counted)
-    record.predicted_claims = counted
-    record.predicted_mentions = {mention for mention in record.predicted_mentions if closest(mention.span)}
-
-
-def _unordered(first: Span, second: Span) -> tuple[Span, Span]:
-    return (first, second) if first <= second else (second, first)
-
-
-def causes_of_misses(record: AlignedRecord, max_sentence_gap: int) -> dict[Claim, Cause]:
-    """For each missed relation, the first step of extraction that lost it."""
-    sentences = record.predicted.get("sentences", []) if record.predicted else []
-    breaks = [start for start, _ in sentences[1:]]
-    missed = [claim for claim in record.gold_claims if claim not in record.predicted_claims]
-    return {claim: _cause(claim, record, breaks, max_sentence_gap) for claim in missed}
-
-
-def _cause(claim: Claim, record: AlignedRecord, breaks: Sequence[int], max_sentence_gap: int) -> Cause:
-    mentions = [claim.head, claim.tail]
-    unfound = [mention.span for mention in mentions if mention.span not in record.predicted_spans]
-    if any(bisect_right(breaks, start) != bisect_right(breaks, end - 1) for start, end in unfound):
-        return "sentence_break"
-    if unfound:
-        return "missed_mention"
-    if not record.predicted_mentions.issuperset(mentions):
-        return "wrong_entity_type"
-    head_sentence, tail_sentence = (bisect_right(breaks, mention.span[0]) for mention in mentions)
-    if abs(head_sentence - tail_sentence) > max_sentence_gap:
-        return "sentence_break"
-    return "pair_classifier"
+def _closest_spans(spans: set[Span], marked: set[Span]) -> dict[Span, list[Span]]:
+    """For each span: itself if it is marked, or else the marked ones that overlap it."""
+    ordered, longest = sorted(marked), max((end - start for start, end in marked), default=0)
+    closest = {span: [span] for span in marked}
+    for start, end in spans - marked:
+        near = ordered[bisect_left(ordered, (start - longest, 0)) : bisect_left(ordered, (end, 0))]
+        closest[start, end] = [other for other in near if other[1] > start]
+    return closest

@@ -1,9 +1,7 @@
 """The arithmetic: precision, recall and F1 with their bootstrap, and how well scores tell right from wrong."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -25,65 +23,65 @@ class Answers(NamedTuple):
     predicted: Mapping[Any, float | None]
 
 
-class DocumentCounts:
-    """Gold, predicted and correct items by type, each remembered with its document."""
+class Marking:
+    """Predictions beside gold. Gold, predicted and correct items are counted by type and by document."""
 
-    def __init__(self, records: Sequence[Answers]) -> None:
-        self._types = sorted({item.type for record in records for item in (*record.gold, *record.predicted)})
+    def __init__(self, answers: Sequence[Answers]) -> None:
+        self.answers = answers
+        self._types = sorted({item.type for record in answers for item in (*record.gold, *record.predicted)})
         # Sorted, so that the order of a file changes no resample.
-        self.documents = sorted({record.document for record in records})
+        self.documents = sorted({record.document for record in answers})
         type_numbers = {name: number for number, name in enumerate(self._types)}
         document_numbers = {name: number for number, name in enumerate(self.documents)}
         documents, cells = [], []
-        for record in records:
+        for record in answers:
             correct = [item for item in record.predicted if item in record.gold]
             for row, items in enumerate([record.gold, record.predicted, correct]):
-                for item in items:
-                    documents.append(document_numbers[record.document])
-                    cells.append(row * len(self._types) + type_numbers[item.type])
-        self._item_documents = np.array(documents, dtype=np.intp)
-        self._item_cells = np.array(cells, dtype=np.intp)
+                documents += [document_numbers[record.document]] * len(items)
+                cells += [row * len(self._types) + type_numbers[item.type] for item in items]
+        self._item_documents, self._item_cells = np.array([documents, cells], dtype=np.intp)
+        gold, predicted, right = self._table().sum(axis=1).tolist()
+        self.counts = Counts(gold=gold, predicted=predicted, correct=right)
 
-    def totals(self) -> Counts:
-        gold, predicted, correct = self._table().sum(axis=1).tolist()
-        return Counts(gold=gold, predicted=predicted, correct=correct)
+    def scores(self, protocol: Iterable[str], intervals: bool) -> Scores:
+        """`intervals` adds a bootstrap over the documents."""
+        stated = "; ".join(protocol)
+        scores: Scores = {**self.headline(), "counts": self.counts, "per_type": self.per_type(), "protocol": stated}
+        judged = self.judged_predictions()
+        if judged and len(judged) == self.counts["predicted"] and all(0 <= score <= 1 for score, _ in judged):
+            scores["calibration_error"] = expected_calibration_error(judged)
+        if intervals:
+            scores["intervals"] = central_intervals(self.resampled())
+        return scores
+
+    def micro(self, f1_name: str, intervals: bool) -> Any:
+        """The micro figures alone, with their counts and, if asked for, their intervals."""
+        names = {"precision": "precision", "recall": "recall", "micro_f1": f1_name}
+
+        def renamed(figures: Mapping[str, object]) -> dict[str, object]:
+            return {names[name]: value for name, value in figures.items() if name in names}
+
+        scores = renamed(self.headline()) | {"counts": self.counts}
+        return scores | {"intervals": renamed(central_intervals(self.resampled()))} if intervals else scores
 
     def per_type(self) -> dict[str, TypeScores]:
-        scores = {}
-        for name, column in zip(self._types, self._table().T, strict=True):
-            gold, predicted, correct = column.tolist()
-            precision, recall, f1 = _precision_recall_f1(column).tolist()
-            scores[name] = TypeScores(
-                precision=precision, recall=recall, f1=f1, gold=gold, predicted=predicted, correct=correct
-            )
-        return scores
+        return {name: type_scores(*column) for name, column in zip(self._types, self._table().T.tolist(), strict=True)}
 
     def headline(self, document_weights: np.ndarray | None = None) -> Headline:
         table = self._table(document_weights)
-        precision, recall, f1 = _precision_recall_f1(table.sum(axis=1)).tolist()
-        gold, _, _ = table
-        by_gold_type = _precision_recall_f1(table[:, gold > 0])  # [3, types in gold]
-        macro_precision, macro_recall, macro_f1 = (by_gold_type.sum(axis=1) / max(by_gold_type.shape[1], 1)).tolist()
-        return Headline(
-            precision=precision,
-            recall=recall,
-            micro_f1=f1,
-            macro_precision=macro_precision,
-            macro_recall=macro_recall,
-            macro_f1=macro_f1,
-        )
+        micro = _precision_recall_f1(table.sum(axis=1))
+        by_gold_type = _precision_recall_f1(table[:, table[0] > 0])  # [3, types in gold]
+        macro = by_gold_type.sum(axis=1) / max(by_gold_type.shape[1], 1)
+        return cast(Headline, dict(zip(FIGURE_NAMES, micro.tolist() + macro.tolist(), strict=True)))
 
-    def micro(self, f1_name: str, intervals: bool) -> dict[str, Any]:
-        """The micro figures alone, with their counts and, if asked for, their intervals."""
-
-        def renamed(figures: Mapping[str, object]) -> dict[str, object]:
-            names = {"precision": "precision", "recall": "recall", "micro_f1": f1_name}
-            return {names[name]: value for name, value in figures.items() if name in names}
-
-        scores = renamed(self.headline()) | {"counts": self.totals()}
-        if intervals:
-            scores["intervals"] = renamed(central_intervals(self.resampled()))
-        return scores
+    def judged_predictions(self) -> list[tuple[float, bool]]:
+        """The score of each prediction that has one, and whether it is right."""
+        return [
+            (float(score), item in record.gold)
+            for record in self.answers
+            for item, score in record.predicted.items()
+            if score is not None
+        ]
 
     def resampled(self) -> Iterator[Headline]:
         """Any two systems on one gold set get the same draws. A single document gives none."""
@@ -99,48 +97,17 @@ class DocumentCounts:
         return np.bincount(self._item_cells, weights, 3 * len(self._types)).reshape(3, len(self._types))
 
 
-@dataclass
-class Marking:
-    """Predictions beside gold, and the protocol under which they were lined up."""
-
-    answers: list[Answers]
-    protocol: str
-
-    @cached_property
-    def counts(self) -> DocumentCounts:
-        return DocumentCounts(self.answers)
-
-    def scores(self, intervals: bool = False) -> Scores:
-        """Figures from 0 to 1, ready for JSON. `intervals` adds a bootstrap over the documents."""
-        scores: Scores = {
-            **self.counts.headline(),
-            "counts": self.counts.totals(),
-            "per_type": self.counts.per_type(),
-            "protocol": self.protocol,
-        }
-        judged = self.judged_predictions()
-        if judged and len(judged) == scores["counts"]["predicted"] and all(0 <= score <= 1 for score, _ in judged):
-            scores["calibration_error"] = expected_calibration_error(judged)
-        if intervals:
-            scores["intervals"] = central_intervals(self.counts.resampled())
-        return scores
-
-    def judged_predictions(self) -> list[tuple[float, bool]]:
-        """The score of each counted prediction that has one, and whether it is right."""
-        return [
-            (float(score), claim in record.gold)
-            for record in self.answers
-            for claim, score in record.predicted.items()
-            if score is not None
-        ]
-
-
 def central_intervals(resamples: Iterable[Headline]) -> Intervals:
     """The range that holds the middle 95% of each figure."""
     drawn = list(resamples)
     if not drawn:
         return {}
     return {name: np.quantile([figures[name] for figures in drawn], [0.025, 0.975]).tolist() for name in FIGURE_NAMES}
+
+
+def type_scores(gold: int, predicted: int, correct: int) -> TypeScores:
+    precision, recall, f1 = _precision_recall_f1(np.array([gold, predicted, correct])).tolist()
+    return TypeScores(precision=precision, recall=recall, f1=f1, gold=gold, predicted=predicted, correct=correct)
 
 
 def _precision_recall_f1(table: np.ndarray) -> np.ndarray:
@@ -155,13 +122,6 @@ def threshold_curve(judged: ScoredPredictions) -> list[tuple[float, int, int]]:
     thresholds, ranks = np.unique(scores, return_inverse=True)
     kept, correct = (np.bincount(ranks, weights)[::-1].cumsum()[::-1].astype(int).tolist() for weights in (None, right))
     return list(zip(thresholds.tolist(), kept, correct, strict=True))
-
-
-def scores_from(threshold: float, judged: ScoredPredictions, gold: int) -> TypeScores:
-    """The figures of the predictions that reach a threshold."""
-    kept = [is_right for score, is_right in judged if score >= threshold]
-    precision, recall, f1 = _precision_recall_f1(np.array([gold, len(kept), sum(kept)])).tolist()
-    return TypeScores(precision=precision, recall=recall, f1=f1, gold=gold, predicted=len(kept), correct=sum(kept))
 
 
 def reliability_bins(judged: ScoredPredictions) -> list[tuple[float, float, int]]:

@@ -3,110 +3,93 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
 from typing import NamedTuple
 
 from hf_relx.data.record import Span
-from hf_relx.data.scores import Cause, TypeScores
-from hf_relx.evaluation.claims import AlignedRecord, Claim, causes_of_misses
+from hf_relx.data.scores import CAUSE_NAMES, Cause, TypeScores
+from hf_relx.evaluation.claims import AlignedRecord, Claim, TypedSpan
 from hf_relx.evaluation.scorer import Matching
 
-
-class Kind(StrEnum):
-    MISSED = "missed"
-    NOT_IN_GOLD = "not in gold"
-    WRONG_TYPE = "wrong type"
-    WRONG_DIRECTION = "wrong direction"
-    # These arise only under the strict protocol. One that is named as a cause of misses counts only those misses.
-    MISSED_MENTION = "missed mention"
-    WRONG_MENTION = "wrong mention"
-    WRONG_ENTITY_TYPE = "wrong entity type"
-    SENTENCE_BREAK = "sentence break"
-
-
-_KIND_OF_CAUSE: dict[Cause | None, Kind] = {
-    "missed_mention": Kind.MISSED_MENTION,
-    "wrong_entity_type": Kind.WRONG_ENTITY_TYPE,
-    "sentence_break": Kind.SENTENCE_BREAK,
-}
 MAX_MATRIX_TYPES = 40
+MAX_QUOTED_CHARACTERS = 80
+MAX_QUOTED_OVERLAPS = 3
+
 _NO_RELATION = "(no relation)"
-_MENTION_ERROR = "(mention error)"
-# Mistakes that are no confusion of two relation types get a row or a column of their own.
+# Kinds of mistake that are no confusion of two relation types get a row or a column of their own.
 _OWN_LABELS = {
-    Kind.WRONG_DIRECTION: "(wrong direction)",
-    Kind.MISSED_MENTION: _MENTION_ERROR,
-    Kind.WRONG_MENTION: _MENTION_ERROR,
-    Kind.WRONG_ENTITY_TYPE: _MENTION_ERROR,
-    Kind.SENTENCE_BREAK: "(sentence break)",
+    **dict.fromkeys(["missed mention", "wrong mention", "wrong entity type"], "(mention error)"),
+    "wrong direction": "(wrong direction)",
+    "sentence break": "(sentence break)",
 }
 
 
-@dataclass
 class Mistake:
     """A gold relation that was missed, a prediction that is not in gold, or one of each on the same two spans."""
 
-    record: AlignedRecord
-    gold: Claim | None
-    predicted: Claim | None
-    kind: Kind
+    def __init__(self, record: AlignedRecord, gold: Claim | None, predicted: Claim | None, cause: Cause | None) -> None:
+        """`cause` is that of the miss, under the strict protocol."""
+        self.record, self.gold, self.predicted = record, gold, predicted
+        self.claims = {side: claim for side, claim in (("model", predicted), ("gold", gold)) if claim}
+        self.main_claim = next(iter(self.claims.values()))
+        self.types = tuple(sorted({claim.type for claim in self.claims.values()}))
+        self.score = record.predicted_claims[predicted] if predicted else None
+        if cause and cause != "pair_classifier":
+            self.kind = CAUSE_NAMES[cause]
+        elif not predicted:
+            self.kind = "missed"
+        elif record.strict and not record.gold_mentions.issuperset([predicted.head, predicted.tail]):
+            self.kind = "wrong mention"
+        elif not gold:
+            self.kind = "not in gold"
+        else:
+            self.kind = "wrong direction" if gold.type == predicted.type else "wrong type"
 
-    @property
-    def claims(self) -> list[Claim]:
-        """The prediction first, where there is one."""
-        return [claim for claim in (self.predicted, self.gold) if claim]
+    def mention_errors(self) -> Iterator[tuple[TypedSpan, list[TypedSpan]]]:
+        """Each mention that the other side lacks, with what that has in its place. Two claims show this themselves."""
+        if self.record.strict and len(self.claims) == 1:
+            others = self.record.predicted_mentions if self.gold else self.record.gold_mentions
+            for mention in sorted({self.main_claim.head, self.main_claim.tail} - others):
+                start, end = mention.span
+                near = sorted(other for other in others if other.span[0] < end and start < other.span[1])
+                yield mention, ([other for other in near if other.span == mention.span] or near)[:MAX_QUOTED_OVERLAPS]
 
-    @property
-    def types(self) -> tuple[str, ...]:
-        return tuple(sorted({claim.type for claim in self.claims}))
-
-    @property
-    def score(self) -> float | None:
-        return self.record.predicted_claims[self.predicted] if self.predicted else None
+    def quoted(self, mention: TypedSpan) -> str:
+        words = self.record.gold["text"][slice(*mention.span)]
+        if len(words) > MAX_QUOTED_CHARACTERS:
+            words = words[:MAX_QUOTED_CHARACTERS] + "…"
+        return f"{words} ({mention.type})" if mention.type else words
 
 
 def find_mistakes(matching: Matching) -> list[Mistake]:
     """Every mistake, most confident first. Those without a score come last, in the order of the records."""
     mistakes = []
     for record in matching.records:
-        causes = causes_of_misses(record, matching.max_sentence_gap) if matching.strict else {}
+        causes = record.causes_of_misses(matching.max_sentence_gap) if matching.strict else {}
         for gold, predicted in _paired_errors(record):
-            kind = _KIND_OF_CAUSE.get(causes.get(gold)) if gold else None
-            mistakes.append(Mistake(record, gold, predicted, kind or _kind(record, gold, predicted)))
+            mistakes.append(Mistake(record, gold, predicted, causes.get(gold) if gold else None))
     return sorted(mistakes, key=lambda mistake: math.inf if mistake.score is None else -mistake.score)
 
 
 def spread(mistakes: Sequence[Mistake], limit: int) -> list[Mistake]:
     """At most `limit`, in their order. Types and kinds take turns, so that common ones crowd out no rare one."""
-    taken: Counter[tuple[str, Kind]] = Counter()
+    taken: Counter[tuple[str, str]] = Counter()
     turns = []
     for mistake in mistakes:
-        group = mistake.claims[0].type, mistake.kind
+        group = mistake.main_claim.type, mistake.kind
         turns.append(taken[group])
         taken[group] += 1
-    by_turn = sorted(range(len(mistakes)), key=lambda index: turns[index])
+    by_turn = sorted(range(len(mistakes)), key=turns.__getitem__)
     return [mistakes[index] for index in sorted(by_turn[:limit])]
-
-
-def _kind(record: AlignedRecord, gold: Claim | None, predicted: Claim | None) -> Kind:
-    if not predicted:
-        return Kind.MISSED
-    if record.strict and not record.gold_mentions.issuperset([predicted.head, predicted.tail]):
-        return Kind.WRONG_MENTION
-    if not gold:
-        return Kind.NOT_IN_GOLD
-    return Kind.WRONG_DIRECTION if gold.type == predicted.type else Kind.WRONG_TYPE
 
 
 def _paired_errors(record: AlignedRecord) -> Iterator[tuple[Claim | None, Claim | None]]:
     """Each missed claim and each wrong prediction once, as (gold, predicted), together if they share their spans."""
-    missed: defaultdict[tuple[tuple[Span, Span], str], list[Claim]] = defaultdict(list)
+    missed: defaultdict[tuple[frozenset[Span], str], list[Claim]] = defaultdict(list)
     for claim in record.gold_claims:
         if claim not in record.predicted_claims:
             missed[claim.pair, claim.type].append(claim)
     # A wrong prediction stands for a miss of its own type if there is one, and only then for any miss on its pair.
-    unpaired: defaultdict[tuple[Span, Span], list[Claim]] = defaultdict(list)
+    unpaired: defaultdict[frozenset[Span], list[Claim]] = defaultdict(list)
     for claim in record.predicted_claims:
         if claim in record.gold_claims:
             continue

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from hf_relx.corpora.checking.labels import Labels, refuse_unknown_symmetric
 from hf_relx.corpora.findings import Report
@@ -25,12 +26,11 @@ def match_files(
     predicted_paths: Sequence[Path],
     *,
     symmetric: Collection[str],
-    strict: bool,
-    max_sentence_gap: int,
     negative_labels: list[str] | None,
     skip_invalid: bool,
+    **options: Any,
 ) -> list[Matching]:
-    """One matching for each JSON Lines file of predictions, all under the same spellings and symmetric types."""
+    """A matching for each JSON Lines file of predictions, all with the same spellings. `options` are `match`'s."""
     labels = Labels(negative_labels)
     reports = {path: Report(skip_invalid=skip_invalid) for path in (gold_path, *predicted_paths)}
     records = {path: settled(read_jsonl(path, report), path, labels, report) for path, report in reports.items()}
@@ -50,17 +50,9 @@ def match_files(
     for path in predicted_paths:
         predicted = _without_skipped(records[path], gold, reports[gold_path].skipped["record"])
         try:
-            matching = match(
-                gold,
-                predicted,
-                symmetric=symmetric,
-                strict=strict,
-                protocol=protocol,
-                max_sentence_gap=max_sentence_gap,
-            )
+            matchings.append(match(gold, predicted, symmetric=symmetric, protocol=protocol, **options))
         except InputError as error:
             raise InputError(f"{path} against {gold_path}: {error}") from None
-        matchings.append(matching)
     return matchings
 
 

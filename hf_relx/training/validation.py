@@ -112,14 +112,14 @@ class ScoredSplit:
             across = self._marking(proposed, likeliest.where(likeliest.crossing))
             judged += ((*prediction, True) for prediction in across.judged_predictions())
         probabilities, are_right, crossing = np.array(judged).reshape(-1, 3).T
-        return Judged(probabilities, are_right.astype(bool), within.counts.totals()["gold"], crossing.astype(bool))
+        return Judged(probabilities, are_right.astype(bool), within.counts["gold"], crossing.astype(bool))
 
     def _marking(self, proposed: Proposed, kept: Proposals) -> Marking:
         """A head that learnt from facts is judged by them."""
         matching = self._match(proposed, kept)
         if self.predictor.head.relates_entities and matching.facts:
-            return matching.facts.by_most_mentions or matching.facts
-        return matching
+            return matching.facts.marking()
+        return matching.relations
 
     def _matching(self, proposed: Proposed, calibration: Calibration) -> Matching:
         return self._match(proposed, accept(proposed.proposals, calibration))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hf_relx.evaluation.listing import CONTEXT, excerpt
+from hf_relx.evaluation.report import CONTEXT, excerpt
 
 
 def text_of(stretches, role=None):

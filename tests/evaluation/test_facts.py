@@ -5,7 +5,7 @@ import json
 import pytest
 
 import hf_relx
-from hf_relx.evaluation.facts import match_facts, worded_facts
+from hf_relx.evaluation.facts import worded_facts
 from hf_relx.evaluation.metric import RelationExtraction
 from hf_relx.evaluation.scorer import match, mean_scores
 from tests import toy
@@ -25,25 +25,32 @@ def with_entities(*facts, names=NAMES, relations=(), **fields):
 GOLD = with_entities(("ida", "bob", "met"), ("ida", "pike", "at"))
 
 
+def fact_scores(gold, predicted, **options):
+    return match(gold, predicted, **options).scores()["entity_level"]
+
+
+def judged_facts(gold, predicted, **options):
+    return sorted(match(gold, predicted, **options).facts.marking().judged_predictions())
+
+
 def counts(scores):
     return tuple(scores["counts"].values())
 
 
 def test_a_fact_needs_its_type_and_direction_and_a_pair_needs_neither():
     found = with_entities(("bob", "ida", "met", 0.6), ("ida", "pike", "at", 0.9), ("ida", "pike", "runs", 0.2))
-    matching = match_facts([GOLD], [found])
-    scores = matching.scores()
+    scores = fact_scores([GOLD], [found])
     assert (counts(scores), counts(scores["pair_only"])) == ((2, 3, 1), (2, 2, 2))
-    assert sorted(matching.judged_predictions()) == [(0.2, False), (0.6, False), (0.9, True)]
+    assert judged_facts([GOLD], [found]) == [(0.2, False), (0.6, False), (0.9, True)]
     assert scores["calibration_error"] == pytest.approx(0.3) and "gold entities" in scores["protocol"]
-    assert counts(match_facts([GOLD], [found], symmetric=["met"]).scores()) == (2, 3, 2)
+    assert counts(fact_scores([GOLD], [found], symmetric=["met"])) == (2, 3, 2)
 
 
 def test_entities_that_share_their_only_mention_are_told_apart_by_their_ids():
     fields = {"names": ("ida", "x", "y", "pike"), "spans": [SPANS[0], SPANS[1], SPANS[1], SPANS[3]]}
     gold = with_entities(("ida", "y", "met"), **fields)
     found = with_entities(("ida", "x", "met", 0.1), ("ida", "y", "met", 0.9), **fields)
-    assert match_facts([gold], [found]).judged_predictions() == [(0.1, False), (0.9, True)]
+    assert judged_facts([gold], [found]) == [(0.1, False), (0.9, True)]
 
 
 @pytest.mark.parametrize(
@@ -56,29 +63,30 @@ def test_entities_that_share_their_only_mention_are_told_apart_by_their_ids():
 )
 def test_from_raw_text_an_entity_must_be_exact_or_mostly_right(names, types, exact, by_most):
     facts = [(0, 1, "met", 0.5), (0, 2, "at", 0.4), (names[2], 2, "at", 0.7)]
-    matching = match_facts([GOLD], [with_entities(*facts, names=names, types=types.split())], raw_text=True)
-    assert (counts(matching.scores()), counts(matching.scores()["by_most_mentions"])) == (exact, by_most)
-    assert matching.by_most_mentions.judged_predictions() == [(0.7, True), (0.5, True)]
+    found = with_entities(*facts, names=names, types=types.split())
+    scores = fact_scores([GOLD], [found], strict=True)
+    assert (counts(scores), counts(scores["by_most_mentions"])) == (exact, by_most)
+    assert judged_facts([GOLD], [found], strict=True) == [(0.5, True), (0.7, True)]
 
 
 def test_a_gold_name_earns_nothing_on_other_mentions():
     found = with_entities(("ida", "bob", "met"), spans=[SPANS[0], (4, 7), *SPANS[2:]])
-    scores = match_facts([GOLD], [found]).scores()
+    scores = fact_scores([GOLD], [found])
     assert counts(scores) == (2, 1, 0) and "gold entities" not in scores["protocol"]
 
 
 def test_ign_f1_leaves_what_training_holds_out_of_precision():
     known = worded_facts([with_entities((2, 1, "met"), names=range(4))])
     found = with_entities(("ida", "bob", "met"), ("ida", "pike", "at"), ("bob", "pike", "at"))
-    scores = match_facts([GOLD], [found], trained_on=known).scores()
+    scores = fact_scores([GOLD], [found], trained_on=known)
     assert (scores["micro_f1"], scores["ign_f1"]) == pytest.approx((4 / 5, 2 / 3))
 
 
 def test_which_facts_count():
     found = with_entities(("ida", "bob", "met"), ("bob", "pike", "at"))
     unmentioned = {**GOLD, "unmentioned_facts": [relation("ida", "eve", "met")]}
-    assert counts(match_facts([unmentioned, {**GOLD, "id": 2}, record(id=3)], [found]).scores()) == (5, 2, 1)
-    assert counts(match_facts([{**GOLD, "pairs": [[0, 1]]}], [found]).scores()) == (2, 1, 1)
+    assert counts(fact_scores([unmentioned, {**GOLD, "id": 2}, record(id=3)], [found])) == (5, 2, 1)
+    assert counts(fact_scores([{**GOLD, "pairs": [[0, 1]]}], [found])) == (2, 1, 1)
     assert "entity_level" not in match([record((0, 1, "met"))], [found]).scores()
 
 
@@ -115,4 +123,4 @@ def test_training_and_evaluate_score_the_models_facts_and_not_the_gold_ones(tmp_
 def test_gold_made_by_correcting_a_predictions_relations_is_not_judged_by_its_old_facts():
     found = with_entities(("ida", "bob", "met", 0.6), relations=[relation(0, 1, "met", 0.6)])
     gold = found | {"relations": [relation(0, 3, "at")]}
-    assert counts(match_facts([gold], [found]).scores()) == (1, 1, 0)
+    assert counts(fact_scores([gold], [found])) == (1, 1, 0)

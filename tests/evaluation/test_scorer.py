@@ -70,7 +70,7 @@ def test_a_symmetric_relation_counts_once_and_is_right_in_either_order():
 def test_repeats_count_once_with_their_highest_score():
     predicted = record((0, 1, "met", 0.2), (0, 1, "met", 0.9), (0, 1, "met", 0.4), (0, 2, "met", 0.3))
     matching = match([record((0, 1, "met"), (0, 1, "met"))], [predicted])
-    assert matching.judged_predictions() == [(0.9, True), (0.3, False)]
+    assert matching.relations.judged_predictions() == [(0.9, True), (0.3, False)]
     assert matching.scores()["recall"] == 1
     assert matching.scores()["calibration_error"] == pytest.approx(0.2)
 
@@ -116,8 +116,8 @@ def test_every_score_states_its_protocol():
     stated = match([record()], [record()], symmetric=["met"], protocol=["coarse labels"]).scores()["protocol"]
     for phrase in ("gold mentions", "direction counts", "counted once: met", "all pairs", "coarse labels"):
         assert phrase in stated
-    assert match([record()], [record()], strict=True).protocol.startswith("strict end-to-end")
-    assert "gold mentions" not in match([record()], [record(spans=[(0, 7)])]).protocol
+    assert match([record()], [record()], strict=True).scores()["protocol"].startswith("strict end-to-end")
+    assert "gold mentions" not in match([record()], [record(spans=[(0, 7)])]).scores()["protocol"]
 
 
 @pytest.mark.parametrize("gold", [[], [record(text="", spans=[])], [record(), record(id="r2")]])
