@@ -60,3 +60,9 @@ def test_an_untouched_text_teaches_absence_only_if_it_is_said_to_be_reviewed(tmp
     assert [item["text"] for item in read(spec)] == [IDA.text]
     assert "left out 1 texts that have no annotation (reviewed=true" in caplog.text
     assert read(spec, reviewed=True)[0]["entities"] == []
+
+
+def test_ids_that_went_through_pandas_are_still_whole_numbers(tmp_path):
+    item = doccano_example(*IDA)
+    item["relations"][0]["from_id"] += 0.0
+    assert triples(example(tmp_path, item)) == [("Ida Voss", "leads", "Pike & Reed")]

@@ -1,8 +1,11 @@
+import tracemalloc
+
 import pandas
 import pytest
 
 import hf_relx
 from hf_relx.corpora.corpus import open_corpus
+from hf_relx.corpora.files import decoding
 from hf_relx.data.errors import InputError
 from tests.corpora.samples import read, write
 
@@ -68,3 +71,16 @@ def test_each_line_is_a_record_named_by_its_number(tmp_path):
 def test_rows_that_share_an_id_are_one_document(tmp_path):
     found = to_predict(write(tmp_path / "a.csv", "ID,text\n7,Ida left.\n8,Bo left.\n7,Ida came back.\n"))
     assert [(item["id"], item.get("document")) for item in found] == [("7", None), ("8", None), ("7#2", "7")]
+
+
+def test_memory_does_not_grow_with_the_ids(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK_CHARACTERS", 1000)
+    path = write(tmp_path / "a.csv", "id,text\n" + "".join(f"{number:0100},Ida left.\n" for number in range(5000)))
+    records = open_corpus(str(path)).records("train", for_prediction=True)
+    next(records)
+    tracemalloc.start()
+    try:
+        assert sum(1 for _ in records) == 4999
+        assert tracemalloc.get_traced_memory()[1] < 250_000
+    finally:
+        tracemalloc.stop()

@@ -4,7 +4,7 @@ import reprlib
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import TypeGuard, cast
 
 from hf_relx.corpora.files.json_items import Item
@@ -32,9 +32,7 @@ Placed = tuple[str, Record]
 def checked_records(items: Iterable[Item], report: Report, *, id_prefix: str = "") -> Iterator[Placed]:
     """A record may lack `entities` only if the report is for prediction. One with only facts gains relations."""
     kept: Counter[Unit] = Counter()
-    # An unnamed SQLite database spills to a temporary file, so memory stays flat however many ids there are.
-    with closing(sqlite3.connect("", check_same_thread=False)) as ids:
-        ids.execute("CREATE TABLE ids (id TEXT PRIMARY KEY, place BLOB) WITHOUT ROWID")
+    with table_of_ids("place BLOB") as ids:
         for number, (place, raw) in enumerate(items, start=1):
             record = _checked(raw, place, id_prefix + generated_id(number), report)
             if record is None or not _has_new_id(record, place, ids, report):
@@ -44,6 +42,14 @@ def checked_records(items: Iterable[Item], report: Report, *, id_prefix: str = "
                 kept.update({"record": 1, "mention": len(record.get("entities", ())), "relation": relations})
             yield place, record
     report.refuse_widespread_faults(kept)
+
+
+@contextmanager
+def table_of_ids(column: str) -> Iterator[sqlite3.Connection]:
+    """An unnamed SQLite database spills to a temporary file, so memory stays flat however many ids there are."""
+    with closing(sqlite3.connect("", check_same_thread=False)) as ids:
+        ids.execute(f"CREATE TABLE ids (id TEXT PRIMARY KEY, {column}) WITHOUT ROWID")
+        yield ids
 
 
 def _checked(raw: object, place: str, default_id: str, report: Report) -> Record | None:

@@ -1,11 +1,11 @@
 """Texts with no mentions yet, one in each line of a file or in each row of a table."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
+from hf_relx.corpora.checking.records import table_of_ids
 from hf_relx.corpora.files.decoding import read_lines
 from hf_relx.corpora.files.json_items import Item
 from hf_relx.corpora.files.paths import document_id, suffix_of
@@ -58,18 +58,17 @@ def holds_texts(file: Path, encoding: str, renamed: Mapping[str, str]) -> bool:
 
 def read_texts(file: Path, encoding: str, renamed: Mapping[str, str], report: Report) -> Iterator[Item]:
     columns = Columns("texts", ["text"], ["id", "document"], {"sentence": "text", **renamed})
-    rows_of: Counter[str | None] = Counter()
-    for place, row, _ in read_table(file, columns, report, encoding=encoding, streamed=True):
-        if not row["text"].strip():
-            report.left_out.count(BLANK_ROWS)
-            continue
-        # A separator at the end of each line makes a column with no name and no values.
-        own = other_fields(
-            {name: cell.strip() for name, cell in row.items() if cell or not _UNNAMED.fullmatch(name)}, "text"
-        )
-        name, document = row["id"].strip() or None, row["document"].strip() or None
-        rows_of[name] += 1
-        if name and rows_of[name] > 1:
-            # Several notes on one order are rows of one document.
-            name, document = f"{name}#{rows_of[name]}", document or name
-        yield place, own | {"id": name, "document": document, "text": row["text"].strip()}
+    with table_of_ids("uses INTEGER") as ids:
+        for place, row, _ in read_table(file, columns, report, encoding=encoding, streamed=True):
+            # A separator at the end of each line makes a column with no name and no values.
+            cells = {name: cell.strip() for name, cell in row.items() if cell or not _UNNAMED.fullmatch(name)}
+            if not cells["text"]:
+                report.left_out.count(BLANK_ROWS)
+                continue
+            name, document = cells["id"] or None, cells["document"] or None
+            if name and ids.execute("INSERT OR IGNORE INTO ids VALUES (?, 1)", (name,)).rowcount == 0:
+                ids.execute("UPDATE ids SET uses = uses + 1 WHERE id = ?", (name,))
+                [uses] = ids.execute("SELECT uses FROM ids WHERE id = ?", (name,)).fetchone()
+                # Several notes on one order are rows of one document.
+                name, document = f"{name}#{uses}", document or name
+            yield place, other_fields(cells, "text") | {"id": name, "document": document, "text": cells["text"]}

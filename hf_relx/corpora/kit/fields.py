@@ -40,9 +40,9 @@ def listed(item: object, name: str) -> list:
 
 
 def identifier(item: object, name: str) -> str:
-    """An id, which may be written as an integer."""
+    """An id, which may be written as an integer, or by pandas as 12.0."""
     value = _fields_of(item, name).get(name)
-    return str(value) if type(value) is int else required(item, name, str)
+    return str(required(item, name, int if type(value) in (int, float) else str))
 
 
 def other_fields(item: object, *used: str) -> Fields:
