@@ -5,11 +5,11 @@ import logging
 import re
 import shlex
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from http import HTTPStatus
+from itertools import starmap
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, ModelCard, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
@@ -61,12 +61,8 @@ def push_model(folder: Path, repository: str, *, public: bool = False) -> None:
     try:
         push_folder(folder, repository, private=not public)
     except _HUB_ERRORS as error:
-        retry = ["hf-relx", "push", str(folder), repository]
-        if public:
-            retry.append("--public")
-        raise InputError(
-            f"the upload failed: {error}\nThe model in {folder} is whole. To try again: {shlex.join(retry)}"
-        ) from None
+        retry = shlex.join(["hf-relx", "push", str(folder), repository]) + (" --public" if public else "")
+        raise InputError(f"the upload failed: {error}\nThe model in {folder} is whole. To try again: {retry}") from None
 
 
 def push_folder(
@@ -76,19 +72,16 @@ def push_folder(
     private: bool = True,
     token: str | bool | None = None,
     revision: str | None = None,
-    create_pr: bool = False,
-    commit_message: str = "Upload an hf_relx model",
-    commit_description: str | None = None,
     tags: Sequence[str] = (),
+    **commit: Any,
 ) -> str:
-    """Upload the model's files in a folder, and return the commit's address. A repository keeps its visibility."""
-    api = HfApi(token=token)
-    url = _retried(lambda: api.create_repo(repository, private=private, exist_ok=True))
+    """Upload a folder's model files, with `create_commit`'s options, and return the commit's address."""
+    api, commit = HfApi(token=token), {"commit_message": "Upload an hf_relx model", **commit}
+    # A repository that exists keeps its visibility.
+    url = _retried(api.create_repo, repository, private=private, exist_ok=True)
     if revision and not revision.startswith("refs/pr"):
-        _retried(lambda: api.create_branch(url.repo_id, branch=revision, exist_ok=True))
-    there: list[str] = []
-    with _unless_not_found():
-        there = _retried(lambda: api.list_repo_files(url.repo_id, revision=revision))
+        _retried(api.create_branch, url.repo_id, branch=revision, exist_ok=True)
+    there = _if_served(api.list_repo_files, url.repo_id, revision=revision) or []
     contents: dict[str, Path | bytes] = {path.relative_to(folder).as_posix(): path for path in model_files(folder)}
     stale = []
     if weight_files(folder):
@@ -96,18 +89,12 @@ def push_folder(
         # Leftovers of the model that was there before would be mistaken for parts of this one.
         stale = [name for name in there if name not in (*contents, CARD_FILE) and _is_replaceable(name)]
 
-    def commit() -> str:
-        additions = [CommitOperationAdd(name, content) for name, content in contents.items()]
-        return api.create_commit(
-            url.repo_id,
-            [*additions, *map(CommitOperationDelete, stale)],
-            commit_message=commit_message,
-            commit_description=commit_description,
-            revision=revision,
-            create_pr=create_pr,
-        )
+    def upload() -> str:
+        # A commit uses up its operations.
+        operations = [*starmap(CommitOperationAdd, contents.items()), *map(CommitOperationDelete, stale)]
+        return api.create_commit(url.repo_id, operations, revision=revision, **commit)
 
-    address = _retried(commit)
+    address = _retried(upload)
     logger.info("Uploaded to %s", url)
     return address
 
@@ -127,12 +114,10 @@ def check_access(repository: str, *, public: bool) -> None:
     require_token(repository)
     api = HfApi()
     try:
-        with _unless_not_found():
-            if _retried(api.whoami).get("auth", {}).get("accessToken", {}).get("role") == "read":
-                raise PermissionError("it can only read")
-        url = _retried(lambda: api.create_repo(repository, private=not public, exist_ok=True))
-        with _unless_not_found():
-            _retried(lambda: api.auth_check(url.repo_id, write=True))
+        if (_if_served(api.whoami) or {}).get("auth", {}).get("accessToken", {}).get("role") == "read":
+            raise PermissionError("it can only read")
+        url = _retried(api.create_repo, repository, private=not public, exist_ok=True)
+        _if_served(api.auth_check, url.repo_id, write=True)
     except _HUB_ERRORS as error:
         raise InputError(f"the Hub token cannot write to {repository}: {error}") from None
 
@@ -156,10 +141,10 @@ def _card_to_upload(folder: Path, repository: str, tags: Sequence[str], *, is_fi
     return {CARD_FILE: _SNIPPET_MODEL.sub(lambda found: found[1] + json.dumps(repository), text).encode()}
 
 
-def _retried(request: Callable[[], Answer]) -> Answer:
+def _retried(request: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
     for wait in _WAIT_SECONDS:
         try:
-            return request()
+            return request(*arguments, **options)
         except HfHubHTTPError as error:
             if error.response.status_code not in _PASSING_FAULTS:
                 raise
@@ -167,14 +152,14 @@ def _retried(request: Callable[[], Answer]) -> Answer:
             seconds = limit.reset_in_seconds + 1 if limit and not limit.remaining else wait
             logger.warning("The Hub answered %d; trying again in %d s", error.response.status_code, seconds)
             time.sleep(seconds)
-    return request()
+    return request(*arguments, **options)
 
 
-@contextmanager
-def _unless_not_found() -> Iterator[None]:
+def _if_served(request: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer | None:
     """Mirrors and private hubs lack some of the Hub's routes."""
     try:
-        yield
+        return _retried(request, *arguments, **options)
     except HfHubHTTPError as error:
         if error.response.status_code != HTTPStatus.NOT_FOUND:
             raise
+        return None
