@@ -1,13 +1,13 @@
 """`hf_relx.label`: a language model labels passages, and no answer is paid for twice."""
 
-import heapq
 import json
 import logging
 import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -155,30 +155,17 @@ class _Answers:
 
 def _ask_all(server: Endpoint, texts: list[str], answers: _Answers, concurrency: int) -> dict[str, NoAnswer]:
     """Returns why each text that got no answer did not."""
-
-    fatal: list[Exception] = []
-
-    def fetch(text: str) -> Answer:
-        try:
-            return answers.fetch(server, text)
-        except (InputError, OSError) as error:
-            fatal.append(error)
-            server.stop()
-            raise
-
     failures: dict[str, NoAnswer] = {}
     tokens_in = tokens_out = in_a_row = 0
     pool = ThreadPoolExecutor(concurrency)
+    asked = _as_finished(pool, partial(answers.fetch, server), texts, concurrency)
     try:
-        asked = {pool.submit(fetch, text): text for text in texts}
-        with tqdm(as_completed(asked), desc="Labelling", total=len(asked), unit=" passages", disable=None) as progress:
-            for future in progress:
+        with tqdm(asked, desc="Labelling", total=len(texts), unit=" passages", disable=None) as progress:
+            for text, future in progress:
                 try:
                     answer = future.result()
                 except NoAnswer as failure:
-                    if fatal:
-                        raise fatal[0] from None
-                    failures[asked[future]] = failure
+                    failures[text] = failure
                     # A filter may stop many passages of one document, so a server that has answered is trusted.
                     in_a_row += not (isinstance(failure, Rejected) and answers.has_any)
                     if in_a_row == _FAILURES_IN_A_ROW:
@@ -192,10 +179,18 @@ def _ask_all(server: Endpoint, texts: list[str], answers: _Answers, concurrency:
     finally:
         server.stop()
         # The requests under way are paid for, so their answers are awaited and saved.
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown()
         if tokens_in or tokens_out:
             logger.info(f"The endpoint counted {tokens_in:,} tokens in and {tokens_out:,} out")
     return failures
+
+
+def _as_finished(pool: Executor, ask: Callable, texts: list[str], at_once: int) -> Iterator[tuple[str, Future[Answer]]]:
+    """No request is queued, so none is sent after one whose failure ends the run."""
+    waiting, running = iter(texts), dict[Future[Answer], str]()
+    while running := running | {pool.submit(ask, text): text for text in islice(waiting, at_once - len(running))}:
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            yield running.pop(future), future
 
 
 def _checked(passages: list[Record], prompt: Prompt, answers: _Answers, failures: dict[str, NoAnswer]) -> list[Record]:
@@ -235,13 +230,9 @@ def _refuse_unusable(output: Path, overwrite: bool) -> None:
 
 def _sample(passages: Iterable[Record], limit: int) -> list[Record]:
     """The distinct texts with the lowest digests, in their order. So a higher limit takes in a lower one's."""
-
-    def lowest(ranked: dict[str, tuple[int, Record]]) -> dict[str, tuple[int, Record]]:
-        return {key: ranked[key] for key in heapq.nsmallest(limit, ranked)}
-
     kept: dict[str, tuple[int, Record]] = {}
     for position, passage in enumerate(passages):
         kept.setdefault(digest([passage["text"]]), (position, passage))
         if len(kept) > 2 * limit:
-            kept = lowest(kept)
-    return [passage for _, passage in sorted(lowest(kept).values())]
+            kept = dict(sorted(kept.items())[:limit])
+    return [passage for _, passage in sorted(kept[key] for key in sorted(kept)[:limit])]

@@ -1,9 +1,9 @@
 """Cut records into passages that a person or a language model can label at once."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
+from typing import Any
 
 from hf_relx.corpora.corpus import Corpus
 from hf_relx.data.errors import InputError
@@ -64,44 +64,37 @@ def _parts(text: str, start: int, end: int, longest: int) -> Iterator[Span]:
 
 
 def _excerpts(record: Record, spans: list[Span]) -> list[Record]:
-    """Each keeps the record's fields, and what lies inside it of those with offsets. Its id ends in its offset."""
-    starts = [start for start, _ in spans]
-    mentions: dict[int, list[Entity]] = defaultdict(list)
+    """Each has the mentions, relations and pairs that lie inside it."""
+    excerpts = [_bare_excerpt(record, start, end) for start, end in spans]
     # For each mention that is kept: its excerpt, and its index there.
-    moved: dict[int, tuple[int, int]] = {}
+    home: dict[int, Record] = {}
+    moved: dict[int, int] = {}
     for index, entity in enumerate(record.get("entities", ())):
-        number = max(bisect_left(starts, entity["start"] + 1) - 1, 0)
-        if spans[number][0] <= entity["start"] and entity["end"] <= spans[number][1]:
-            moved[index] = number, len(mentions[number])
-            mentions[number].append(_shifted(entity, starts[number]))
-    excerpts = []
-    for number, (start, end) in enumerate(spans):
-        excerpt = without_mentions(record)
-        excerpt["id"], excerpt["document"] = f"{record['id']}:{start}", document_of(record)
-        excerpt["text"] = record["text"][start:end]
-        if "entities" in record:
-            excerpt["entities"] = mentions[number]
-        if "pairs" in record:
-            excerpt["pairs"] = []
-        if sentences := _inside(excerpt.pop("sentences", []), start, end):
-            excerpt["sentences"] = sentences
-        if tokens := _inside(excerpt.pop("tokens", []), start, end):
-            excerpt["tokens"] = tokens
-        if pages := record.get("page_starts"):
-            first, after = (bisect_right(pages, offset, key=itemgetter(0)) for offset in (start, end - 1))
-            excerpt["page_starts"] = [[max(at - start, 0), page] for at, page in pages[max(first - 1, 0) : after]]
-        excerpts.append(excerpt)
-
-    def together(head: int, tail: int) -> bool:
-        return head in moved and tail in moved and moved[head][0] == moved[tail][0]
-
+        number = bisect_right(spans, entity["start"], key=itemgetter(0)) - 1
+        if number >= 0 and entity["end"] <= spans[number][1]:
+            home[index], moved[index] = excerpts[number], len(excerpts[number]["entities"])
+            home[index]["entities"].append(_shifted(entity, spans[number][0]))
     for relation in record["relations"]:
-        if together(head := relation["head"], tail := relation["tail"]):
-            excerpts[moved[head][0]]["relations"].append({**relation, "head": moved[head][1], "tail": moved[tail][1]})
+        if (head := relation["head"]) in home and home[head] is home.get(tail := relation["tail"]):
+            home[head]["relations"].append({**relation, "head": moved[head], "tail": moved[tail]})
     for head, tail in record.get("pairs", ()):
-        if together(head, tail):
-            excerpts[moved[head][0]]["pairs"].append([moved[head][1], moved[tail][1]])
+        if head in home and home[head] is home.get(tail):
+            home[head]["pairs"].append([moved[head], moved[tail]])
     return excerpts
+
+
+def _bare_excerpt(record: Record, start: int, end: int) -> Record:
+    """It keeps the record's fields, and its own part of those with offsets. Its id ends in its offset."""
+    excerpt: Any = without_mentions(record)
+    excerpt |= {"id": f"{record['id']}:{start}", "document": document_of(record), "text": record["text"][start:end]}
+    excerpt |= {name: [] for name in ("entities", "pairs") if name in record}
+    for name in ("sentences", "tokens"):
+        if inside := _inside(excerpt.pop(name, []), start, end):
+            excerpt[name] = inside
+    if pages := record.get("page_starts"):
+        first, after = (bisect_right(pages, offset, key=itemgetter(0)) for offset in (start, end - 1))
+        excerpt["page_starts"] = [[max(at - start, 0), page] for at, page in pages[max(first - 1, 0) : after]]
+    return excerpt
 
 
 def _inside(spans: list[list[int]], start: int, end: int) -> list[list[int]]:
