@@ -75,7 +75,10 @@ def _with_sentences(mention: Span, starts: list[int], ends: list[int]) -> Span:
     first, last = bisect_right(ends, start), bisect_left(starts, end) - 1
     if first > last:
         return mention
-    return min(max(starts[first], start - MAX_CONTEXT), start), max(min(ends[last], end + MAX_CONTEXT), end)
+    low, high = starts[first], ends[last]
+    if low <= start and end <= high <= low + MAX_CONTEXT:
+        return low, high
+    return min(max(low, start - MAX_CONTEXT), start), max(min(high, end + MAX_CONTEXT), end)
 
 
 def _quote(text: str, *spans: Span) -> str:
