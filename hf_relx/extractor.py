@@ -1,6 +1,5 @@
 """`hf_relx.Extractor`: a saved model, ready to predict."""
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -9,7 +8,7 @@ from typing import Any, Literal, SupportsIndex, TypedDict, Unpack, get_args
 
 from hf_relx.data.digest import checksum, digest, files_stamp
 from hf_relx.data.errors import InputError
-from hf_relx.data.processes import use_one_thread
+from hf_relx.data.processes import use_one_thread_if_forked
 from hf_relx.data.record import Record
 from hf_relx.extraction.backend import Backend
 from hf_relx.extraction.predictor import HeadPredictor
@@ -25,7 +24,6 @@ Precision = Literal["no", "bf16", "fp16"]
 
 # How many taggers an extractor keeps open, and how many unpickled models a process does.
 _KEPT_OPEN = 4
-_IMPORTING_PROCESS = os.getpid()
 
 
 class ExtractionOptions(TypedDict, total=False):
@@ -81,6 +79,7 @@ class Extractor:
         """
         if mixed_precision not in get_args(Precision):
             raise InputError(f"mixed_precision must be no, bf16 or fp16, not {mixed_precision!r}")
+        use_one_thread_if_forked()
         source = ModelSource(name, options)
         settings, defaults = source.settings(), {key: options[key] for key in options if key not in HUB_OPTIONS}
         # Each back end is imported only when it is needed: torch takes seconds, and may not be installed.
@@ -117,6 +116,7 @@ class Extractor:
 
     def predictor(self, **options: Unpack[ExtractionOptions]) -> HeadPredictor:
         """What runs under these options, which override those given at loading."""
+        use_one_thread_if_forked()
         chosen = self.options.copy()
         if any(options.get(name) is not None for name in ("threshold", "min_precision")):
             chosen["threshold"] = chosen["min_precision"] = None
@@ -190,9 +190,6 @@ def _content_of(source: ModelSource) -> str:
 
 @lru_cache(maxsize=_KEPT_OPEN)
 def _reopened(reference: Reference) -> Extractor:
-    if os.getpid() != _IMPORTING_PROCESS:
-        # A forked worker would wait for ever on the threads of its parent's torch.
-        use_one_thread()
     extractor = Extractor.from_pretrained(reference.name, **reference.options)
     if extractor.reference != reference:
         raise InputError(f"{reference.name}, its screen or its tagger has changed since it was opened; open it again")

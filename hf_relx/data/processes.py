@@ -8,6 +8,7 @@ import sys
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _KEPT_BYTES = 32 << 20
 _KEPT_KERNELS = 64
+_last_process = os.getpid()
 
 
 def launched_processes() -> int:
@@ -38,6 +39,14 @@ def use_one_thread() -> None:
     threadpool_limits(1)
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
+
+
+def use_one_thread_if_forked() -> None:
+    """A forked worker, as in `datasets.map`, would wait for ever on the threads that torch started in its parent."""
+    global _last_process
+    if _last_process != os.getpid():
+        _last_process = os.getpid()
+        use_one_thread()
 
 
 def keep_freed_memory() -> None:

@@ -48,6 +48,8 @@ class OnnxBackend:
 
     def __init__(self, files: Mapping[str, Path], settings: ModelSettings) -> None:
         """`files` has the path of each of the model's `graph_names`."""
+        # A forked worker that freed the graphs that it inherited would wait for ever on their threads.
+        self._ever_opened: list[object] = []
         self.batch_words = _BATCH_WORDS[settings.family]
         self._files, self._threads = files, 0
         self._graphs: dict[str, _Graph] = {}
@@ -81,6 +83,7 @@ class OnnxBackend:
         if (threads := usable_cores()) != self._threads:
             self._graphs = {name: _Graph(path, threads) for name, path in self._files.items()}
             self._threads = threads
+            self._ever_opened.append(self._graphs)
         return self._graphs
 
 

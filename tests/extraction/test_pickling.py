@@ -7,7 +7,7 @@ import shutil
 import pytest
 from datasets.fingerprint import Hasher
 
-from hf_relx import Extractor, InputError
+from hf_relx import Extractor, InputError, to_triples
 from tests import toy
 from tests.processes import ROOT, python
 
@@ -50,10 +50,15 @@ def test_the_fingerprint_follows_the_files_and_the_options_and_a_stale_pickle_is
         pickle.loads(pickle.dumps(used))
 
 
-def test_the_docs_example_of_datasets_runs_though_its_first_batches_have_no_relations(trained, tmp_path):
-    shutil.copytree(trained("cnn"), tmp_path / "runs" / "mine")
-    rows = [{"id": number, "text": TEXT if number >= 1200 else "Again."} for number in range(2100)]
+@pytest.mark.parametrize("exported", [False, True])
+def test_the_docs_example_runs_beside_its_parents_threads_and_after_empty_batches(exported, trained, tmp_path):
+    model = shutil.copytree(RELEASED / "cnn-onnx" if exported else trained("cnn"), tmp_path / "runs" / "mine")
+    texts = [record["text"] for record in toy.records(6)]
+    rows = [{"id": number, "text": text} for number, text in enumerate(["Again."] * 2100 + texts)]
     toy.write_jsonl(tmp_path / "articles.jsonl", rows)
     (code,) = re.findall(r"```python\n(import datasets.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
-    check = "print(len(triples), triples[0]['head'], triples.features['score'].dtype)"
-    assert python(code + check, cwd=tmp_path, OMP_NUM_THREADS=2) == "900 Mei float64\n"
+    busy = "" if exported else "import torch; torch.ones(1 << 20).exp()\n"
+    # The second time, the result comes from the cache.
+    check = f"first = triples\n{code}print(triples[:]['head'].tolist(), triples.cache_files == first.cache_files)"
+    expected = to_triples(Extractor.from_pretrained(model).predict(texts))["head"].tolist()
+    assert expected and python(busy + code + check, cwd=tmp_path, OMP_NUM_THREADS=2) == f"{expected} True\n"
