@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from hf_relx.bulk.inputs import count_unread, open_for_head, report_costs, report_unread
+from hf_relx.bulk.inputs import open_for_head, report_costs
 from hf_relx.bulk.workers import Workers
 from hf_relx.corpora.corpus import Corpus
 from hf_relx.corpora.files.paths import refuse_overwriting_input
@@ -122,7 +122,6 @@ def _match(
         workers = workers.with_threshold(THRESHOLDS[0])
     predicted = [record for chunk in workers.predict_and_convert(in_chunks(inputs), list) for record in chunk]
     if predictor.screen and raw_text:
-        report_unread(count_unread(predicted))
         protocol.append("only the sentences that a screen passed are read")
     if predictor.threshold is not None or predictor.min_precision is not None:
         protocol.append(f"scores from {rule.threshold:.3f}")

@@ -1,12 +1,10 @@
 """Open a corpus for a model, and say what the options of a run cost."""
 
 import logging
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from hf_relx.corpora.corpus import Corpus, open_corpus, parse_spec
 from hf_relx.data.errors import InputError
-from hf_relx.data.record import Record
 from hf_relx.data.schema import HeadSettings
 from hf_relx.extraction.predictor import HeadPredictor
 
@@ -25,30 +23,14 @@ def open_for_head(spec: str, options: Mapping[str, object], head: HeadSettings) 
 
 
 def report_costs(predictor: HeadPredictor) -> None:
-    """Say what a screen and a least precision cost in recall."""
+    """Say what a screen and a least precision cost in recall, and refuse a precision that no input can have."""
     if predictor.screen and (screening := predictor.screen.screening):
         logger.info(
             f"Screening at a score of {screening.passing_score:.2g}. On the screen's validation data that lost "
             f"{1 - screening.recall:.1%} of {screening.relations:,} relations"
         )
-    if predictor.min_precision is not None:
-        _report_min_precision(predictor, predictor.min_precision)
-
-
-def report_unread(counts: Counter[str]) -> None:
-    unread, sentences = counts["unread"], counts["sentences"]
-    logger.info(f"The screen skipped {unread:,} of {sentences:,} sentences; records that have mentions are read whole")
-
-
-def count_unread(predictions: Sequence[Record]) -> Counter[str]:
-    return Counter(
-        unread=sum(len(record.get("unread_sentences", ())) for record in predictions),
-        sentences=sum(len(record["sentences"]) for record in predictions),
-    )
-
-
-def _report_min_precision(predictor: HeadPredictor, wanted: float) -> None:
-    """One that neither kind of input can have is refused."""
+    if (wanted := predictor.min_precision) is None:
+        return
     calibrations = {"with given mentions": predictor.head.calibration}
     if predictor.tagger and not predictor.tagger.is_saved_with_model:
         logger.warning("min_precision was measured without this tagger, whose mistakes come on top")

@@ -2,16 +2,15 @@
 
 import logging
 import sys
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from hf_relx.bulk.inputs import count_unread, open_for_head, report_costs, report_unread
+from hf_relx.bulk.inputs import open_for_head, report_costs
 from hf_relx.bulk.output import (
     STANDARD_OUTPUT,
     OutputFormat,
@@ -34,8 +33,6 @@ from hf_relx.extraction.backend import in_chunks
 from hf_relx.graphs.triples import TripleTable, pair_rows
 
 logger = logging.getLogger(__name__)
-
-_Encoded = tuple[bytes, Counter[str]]
 
 
 def predict_corpus(
@@ -70,10 +67,9 @@ def predict_corpus(
     kept = _fields_named(keep_columns, chain(first, () if any(map(is_stream, corpus.paths)) else read()))
     table = TripleTable(any("page_starts" in record for record in first), kept)
     output_format = format_for(output, predictor.head.schema, table)
-    encode = partial(_encoded, output_format)
     if not is_main_process():
         unfinished = islice(chunks, workers.from_main_process(0), None)
-        deque(workers.predict_and_convert(unfinished, encode), maxlen=0)
+        deque(workers.predict_and_convert(unfinished, output_format.encode), maxlen=0)
         return
 
     # Another model, screen or tagger must not continue this one's file, though another device may.
@@ -84,9 +80,7 @@ def predict_corpus(
         workers.from_main_process(finished)
         if finished:
             logger.info("Resuming after the %d chunks that an earlier run finished", finished)
-        counts = _write(workers, chunks, encode, writer)
-    if predictor.screen:
-        report_unread(counts)
+        _write(workers, chunks, output_format, writer)
     if isinstance(writer, ResumableOutput):
         logger.info("Wrote %s", output)
 
@@ -118,17 +112,9 @@ def _fields_named(names: Sequence[str], records: Iterable[Record]) -> dict[str, 
     return {name: fields.get(name, name) for name in names}
 
 
-def _encoded(output_format: OutputFormat, predictions: Chunk) -> _Encoded:
-    return output_format.encode(predictions), count_unread(predictions)
-
-
 def _write(
-    workers: Workers,
-    chunks: Iterator[Chunk],
-    encode: Callable[[Chunk], _Encoded],
-    writer: StreamOutput | ResumableOutput,
-) -> Counter[str]:
-    total = Counter[str]()
+    workers: Workers, chunks: Iterator[Chunk], output_format: OutputFormat, writer: StreamOutput | ResumableOutput
+) -> None:
     under_way: deque[tuple[str, int]] = deque()
 
     def noting_keys() -> Iterator[Chunk]:
@@ -139,9 +125,7 @@ def _write(
     # On a terminal that shows the output too, the bar would break into its lines.
     shares_terminal = isinstance(writer, StreamOutput) and sys.stdout.isatty()
     with tqdm(desc="Predicting", unit=" records", delay=2, disable=shares_terminal or None) as progress:
-        for content, counts in workers.predict_and_convert(noting_keys(), encode):
+        for content in workers.predict_and_convert(noting_keys(), output_format.encode):
             key, records = under_way.popleft()
             writer.append(key, content)
             progress.update(records)
-            total += counts
-    return total

@@ -1,5 +1,6 @@
 """Spread chunks of records over cores or over the processes of a launch, and yield the results in input order."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -10,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from copy import copy
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +22,8 @@ from hf_relx.data.record import Record
 from hf_relx.extraction.predictor import HeadPredictor
 from hf_relx.extractor import ExtractionOptions, Extractor
 from hf_relx.hub.files import ModelSource, model_files
+
+logger = logging.getLogger(__name__)
 
 Chunk = list[Record]
 Result = TypeVar("Result")
@@ -60,13 +64,14 @@ class Workers:
 
         Only a few chunks are read ahead, so memory stays flat. Under a launch, every process must call this.
         """
-        chunks = iter(chunks)
-        if self._launch:
-            return self._across_processes(chunks, convert, self._launch.process_index)
-        first = list(islice(chunks, self.count))
-        if len(first) < 2:
-            return map(convert, map(self.predictor, chain(first, chunks)))
-        return self._across_cores(chain(first, chunks), convert, len(first))
+        unread = screened = 0
+        for result, more_unread, more_screened in self._run(iter(chunks), partial(_with_counts, convert)):
+            unread, screened = unread + more_unread, screened + more_screened
+            yield result
+        if self.predictor.screen and screened:
+            logger.info(f"The screen skipped {unread:,} of {screened:,} sentences")
+        elif self.predictor.screen:
+            logger.info("Records that have mentions are not screened")
 
     def from_main_process(self, value: int) -> int:
         """The main process's value, in every process of a launch."""
@@ -75,6 +80,14 @@ class Workers:
         from accelerate.utils import broadcast_object_list
 
         return broadcast_object_list([value])[0]
+
+    def _run(self, chunks: Iterator[Chunk], convert: Callable[[Chunk], Result]) -> Iterator[Result]:
+        if self._launch:
+            return self._across_processes(chunks, convert, self._launch.process_index)
+        first = list(islice(chunks, self.count))
+        if len(first) < 2:
+            return map(convert, map(self.predictor, chain(first, chunks)))
+        return self._across_cores(chain(first, chunks), convert, len(first))
 
     def _across_processes(
         self, chunks: Iterator[Chunk], convert: Callable[[Chunk], Result], rank: int
@@ -113,6 +126,13 @@ class Workers:
             ) from None
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _with_counts(convert: Callable[[Chunk], Result], predictions: Chunk) -> tuple[Result, int, int]:
+    """Also how many sentences a screen skipped, and how many it saw."""
+    screened = [record for record in predictions if "unread_sentences" in record]
+    unread = sum(len(record["unread_sentences"]) for record in screened)
+    return convert(predictions), unread, sum(len(record["sentences"]) for record in screened)
 
 
 def _start_worker(extractor: Extractor, options: ExtractionOptions) -> None:

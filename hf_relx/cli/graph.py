@@ -6,7 +6,7 @@ import logging
 from contextlib import ExitStack
 from pathlib import Path
 
-from hf_relx.cli.arguments import add_list_argument, add_symmetric
+from hf_relx.cli.arguments import add_list_argument, add_symmetric, values_of
 from hf_relx.corpora.files.paths import refuse_overwriting_input
 from hf_relx.data.atomic import claiming
 from hf_relx.data.errors import InputError
@@ -43,7 +43,7 @@ def add_graph_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_graph(arguments: argparse.Namespace) -> None:
     inputs = [path for path in (file_of(arguments.predictions), arguments.aliases) if path]
-    options = {name: getattr(arguments, name) for name in GraphOptions.__annotations__}
+    options = values_of(arguments, *GraphOptions.__annotations__)
     with ExitStack() as stack:
         for path in files_of(arguments.output):
             refuse_overwriting_input(path, inputs)

@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from hf_relx.cli.arguments import add_label_arguments, add_symmetric
+from hf_relx.cli.arguments import add_label_arguments, add_symmetric, values_of
 from hf_relx.cli.printing import print_comparison, print_scores
 from hf_relx.data.errors import InputError
 from hf_relx.evaluation.scorer import Matching, compare
@@ -46,15 +46,8 @@ def _add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 def _matchings(arguments: argparse.Namespace, predicted: Sequence[Path]) -> list[Matching]:
     if arguments.max_sentence_gap < 0:
         raise InputError(f"--max_sentence_gap must be 0 or more, not {arguments.max_sentence_gap}")
-    return match_files(
-        arguments.gold,
-        predicted,
-        symmetric=arguments.symmetric,
-        strict=arguments.strict,
-        max_sentence_gap=arguments.max_sentence_gap,
-        negative_labels=arguments.negative_labels,
-        skip_invalid=arguments.skip_invalid,
-    )
+    options = values_of(arguments, "symmetric", "strict", "max_sentence_gap", "negative_labels", "skip_invalid")
+    return match_files(arguments.gold, predicted, **options)
 
 
 def add_compare_arguments(parser: argparse.ArgumentParser) -> None:

@@ -35,10 +35,8 @@ def use_one_thread() -> None:
     """For commands and their workers, never for a caller's process. On one thread, scores are always the same."""
     from threadpoolctl import threadpool_limits
 
-    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"  # for the libraries not yet loaded
     threadpool_limits(1)
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)
+    _run_models_on_one_thread()
 
 
 def use_one_thread_if_forked() -> None:
@@ -46,7 +44,13 @@ def use_one_thread_if_forked() -> None:
     global _last_process
     if _last_process != os.getpid():
         _last_process = os.getpid()
-        use_one_thread()
+        _run_models_on_one_thread()
+
+
+def _run_models_on_one_thread() -> None:
+    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"  # for the libraries not yet loaded
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
 
 
 def keep_freed_memory() -> None:

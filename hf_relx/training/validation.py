@@ -49,11 +49,11 @@ class ScoredSplit:
         head, unfitted = self.predictor.head, Calibration(margin=margin)
         given = self.propose(unfitted)
         head.calibration = fit_calibration(self._judge(given), margin)
-        scores = self._matching(given, head.calibration).scores(intervals=True)
+        scores = self._scores(given, head.calibration)
         if self.predictor.reads_raw_text:
             found = self.propose_from_raw_text(unfitted)
             head.raw_text_calibration = fit_calibration(self._judge(found), margin)
-            scores["end_to_end"] = self._matching(found, head.raw_text_calibration).scores(intervals=True)
+            scores["end_to_end"] = self._scores(found, head.raw_text_calibration)
             by_chunk = divided(Screen(self.predictor).gold_scores, list(in_chunks(self.gold)))
             head.screening = fit_screening([score for chunk in by_chunk for score in chunk])
         return scores
@@ -61,11 +61,10 @@ class ScoredSplit:
     def scores(self) -> Scores:
         """Under the head's calibrations."""
         calibration = self.predictor.calibration(raw_text=False)
-        scores = self._matching(self.propose(calibration), calibration).scores(intervals=True)
+        scores = self._scores(self.propose(calibration), calibration)
         if self.predictor.reads_raw_text:
             calibration = self.predictor.calibration(raw_text=True)
-            found = self.propose_from_raw_text(calibration)
-            scores["end_to_end"] = self._matching(found, calibration).scores(intervals=True)
+            scores["end_to_end"] = self._scores(self.propose_from_raw_text(calibration), calibration)
         return scores
 
     def selection_score(self, margin: float | None) -> list[float]:
@@ -121,8 +120,8 @@ class ScoredSplit:
             return matching.facts.marking()
         return matching.relations
 
-    def _matching(self, proposed: Proposed, calibration: Calibration) -> Matching:
-        return self._match(proposed, accept(proposed.proposals, calibration))
+    def _scores(self, proposed: Proposed, calibration: Calibration) -> Scores:
+        return self._match(proposed, accept(proposed.proposals, calibration)).scores(intervals=True)
 
     def _match(self, proposed: Proposed, kept: Proposals) -> Matching:
         predicted = with_relations(proposed.records, kept, self.predictor.head.schema)

@@ -19,6 +19,15 @@ def test_a_string_a_record_and_a_list_get_the_answers_of_predict(client, extract
     assert not Prediction.model_validate(answer).model_extra
 
 
+def test_a_screened_answer_says_what_was_not_read(trained):
+    extractor = hf_relx.Extractor.from_pretrained(trained("cnn"), screen=trained("cnn"))
+    warm_up(extractor)
+    with serving(extractor) as client:
+        answer = Prediction.model_validate(client.extract(f"Again quietly. {TEXT}")[1])
+        assert (answer.unread_sentences, len(answer.relations)) == ([0], 1)
+        assert client.extract(TEXT, screen="a-name")[0] == 422
+
+
 def test_a_request_overrides_the_servers_threshold_for_itself_alone(trained):
     with serving(hf_relx.Extractor.from_pretrained(trained("cnn"), threshold=1)) as client:
         for options, found in (({"threshold": 0}, 1), ({"min_precision": 0.1}, 1), ({"threshold": None}, 0), ({}, 0)):
