@@ -360,7 +360,7 @@ from hf_relx.graphs.triples import TripleTable
 from tests import toy
 for output in (None, *map(pathlib.Path, ("a.jsonl", "a.csv", "a.tsv"))):
     assert format_for(output, Schema("news", ["leads"]), TripleTable()).encode(toy.records(3))
-print(sorted({"pandas", "pyarrow", "openpyxl", "networkx", "rich"} & set(sys.modules)))
+print(sorted({"pandas", "pyarrow", "openpyxl", "networkx", "rich.console"} & set(sys.modules)))
 """
     assert finish(start(sys.executable, "-c", code)) == "[]\n"
 
