@@ -23,12 +23,12 @@ MAX_LONG_FORM = 150
 MAX_SHORT_FORM = 12
 MAX_NAME_WORDS = 6
 MAX_HEADLINE = 150
-_NAMES_CACHED = 1 << 16
+_NAMES_CACHED = 1 << 14
 
 _ONLY_WORDS = re.compile(r"[A-Za-z0-9]++(?: [A-Za-z0-9]++)*+")
 # The reading of words with none of these differs at most in its apostrophes, spaces and Unicode forms.
 _MARK = re.compile(r"""[^\w \xa0.,:;!?"'’&()/+%$–—-]|[_⁰¹²³⁴-⁹]|&\w+;""")
-_MARKUP = re.compile(r"[<*_\[&]")
+_OPENS_MARKUP = re.compile(r"[<*_\[&]")
 # "A" and "An" also begin names, as in A Coruña and An Wang.
 _ARTICLE = re.compile(r"(?:(?i:the)|an?|An?(?= [a-z])) (?=\w)")
 _SPACE_BESIDE_PUNCTUATION = re.compile(r" (?:(?=\W)|(?<=\W ))")
@@ -254,7 +254,7 @@ class DocumentNames(Names):
                     found += [(self.add(short, name[1]), name) for name in meant]
         # A mention may hold the whole definition.
         for whole, words in [item for item in self.wordings.items() if item[0][0][-1] in ")）"]:
-            for long, short in _brackets_in(words)[-1:]:
+            for long, short in _brackets_in(words) if words.count("(") + words.count("（") == 1 else ():
                 if _abbreviates(short, long, words.islower()):
                     found += [(name, self.add(long, whole[1])) for name in (whole, self.add(short, whole[1]))]
         return found
@@ -281,12 +281,7 @@ class DocumentNames(Names):
         for name in sorted(forms, key=lambda name: (-forms[name][0].count(" "), -len(forms[name][0]), len(name[0]))):
             own_form, words = forms[name][0], self.wordings[name]
             longer = fitting.get((own_form, name[1]), [])
-            if (
-                longer
-                and len(set(map(self.fullest, longer))) == 1
-                and name not in self._fuller
-                and own_form not in wives
-            ):
+            if len(set(map(self.fullest, longer))) == 1 and name not in self._fuller and own_form not in wives:
                 # Outside a headline, a name that comes before the full one is often a relative's.
                 first = position.get(name, inf) if is_person(name[1]) and words not in headline else inf
                 fits = [other for other in longer if own_form in forms[other]]
@@ -363,7 +358,7 @@ def _brackets_in(text: str) -> list[tuple[str, str]]:
 def _may_define(before: str, inside: str) -> bool:
     """Most brackets have neither marks nor a capital within a word, in them or before them."""
     last = before[before.rfind(" ") + 2 :]
-    return looks_abbreviated(inside) or last != last.lower() or bool(_MARKUP.search(inside))
+    return looks_abbreviated(inside) or last != last.lower() or bool(_OPENS_MARKUP.search(inside))
 
 
 def _bracketed_forms(text: str, any_case: bool) -> Iterator[tuple[str, str]]:
