@@ -3,10 +3,11 @@
 import heapq
 import logging
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain, pairwise, tee
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Unpack
 
@@ -110,15 +111,19 @@ def _choose(
     """Passages that people have annotated are chosen only from a corpus that has no others."""
     language = workers.predictor.settings.language
     fresh, annotated = _Shortlist(count, left_out, language), _Shortlist(count, left_out, language)
-    chunks, originals = tee(in_chunks(passages))
-    asked = (list(map(without_mentions, chunk)) for chunk in chunks) if replace_mentions else chunks
-    doubts_by_chunk = workers.with_threshold(_LOWEST_SCORE).predict_and_convert(asked, _doubts)
+    under_way: deque[list[Record]] = deque()
+
+    def asked(chunk: list[Record]) -> list[Record]:
+        under_way.append(chunk)
+        return list(map(without_mentions, chunk)) if replace_mentions else chunk
+
+    lenient = workers.with_threshold(_LOWEST_SCORE)
     with tqdm(desc="Selecting", unit=" passages", delay=2, disable=None) as progress:
-        for doubts, chunk in zip(doubts_by_chunk, originals, strict=True):
-            for doubt, passage in zip(doubts, chunk, strict=True):
+        for doubts in lenient.predict_and_convert(map(asked, in_chunks(passages)), _doubts):
+            for doubt, passage in zip(doubts, under_way.popleft(), strict=True):
                 is_annotated = "entities" in passage and not passage.get("model_labelled")
                 (annotated if is_annotated else fresh).offer(passage, doubt)
-            progress.update(len(chunk))
+            progress.update(len(doubts))
     if fresh.offered and annotated.offered:
         logger.info(f"Left out {annotated.offered:,} passages that are already annotated")
     best = (fresh if fresh.offered else annotated).best()
@@ -174,7 +179,7 @@ class _Shortlist:
         # A passage's worth only falls as others are kept, so it is worked out again only when it comes to the top.
         queue = sorted((-doubt, number) for number, (doubt, _) in enumerate(rivals))
         word_pairs = cache(lambda number: _word_pairs(rivals[number][1]))
-        covered, texts = set[tuple[str, str]](), set[str]()
+        covered, texts = set[int](), set[str]()
         while queue and len(self._kept) < self.count:
             bound, number = heapq.heappop(queue)
             doubt, passage = rivals[number]
@@ -189,7 +194,7 @@ class _Shortlist:
         return [passage for _, passage in self._kept]
 
 
-def _word_pairs(passage: Record) -> set[tuple[str, str]]:
-    """Two reports that differ only in their figures are alike."""
+def _word_pairs(passage: Record) -> set[int]:
+    """Two reports that differ only in their figures are alike. Hashes take half the memory of the words."""
     words = (passage["text"][start:end].lower() for start, end in plain_words(passage))
-    return set(pairwise(["", *("0" if word.isdigit() else word for word in words), ""]))
+    return set(map(hash, pairwise(["", *("0" if word.isdigit() else word for word in words), ""])))
