@@ -15,7 +15,7 @@ from hf_relx.corpora.files.table_writer import TABLE_SUFFIXES, write_table
 from hf_relx.data.record import Entity, Record
 from hf_relx.graphs.triples import TripleTable
 
-OUTPUTS = ["graph.graphml", "graph.ttl", "neo4j", "graph.html"]
+OUTPUTS = ["facts.csv", "graph.graphml", "graph.ttl", "neo4j", "graph.html"]
 
 
 def invented_records(triples: int, per_record: int, names: int) -> Iterator[Record]:
