@@ -91,8 +91,8 @@ def push_folder(
 
     def upload() -> str:
         # A commit uses up its operations.
-        operations = [*starmap(CommitOperationAdd, contents.items()), *map(CommitOperationDelete, stale)]
-        return api.create_commit(url.repo_id, operations, revision=revision, **commit)
+        added, deleted = starmap(CommitOperationAdd, contents.items()), map(CommitOperationDelete, stale)
+        return api.create_commit(url.repo_id, [*added, *deleted], revision=revision, **commit)
 
     address = _retried(upload)
     logger.info("Uploaded to %s", url)

@@ -254,7 +254,7 @@ def test_a_run_that_cannot_succeed_stops_early(label, server, tmp_path, status, 
     server.respond = lambda request: (status, {}, "no")
     with pytest.raises(InputError, match=message):
         label(*numbered(400), concurrency=10)
-    assert len(server.requests) < 400 and not (tmp_path / "out.jsonl").exists()
+    assert len(server.requests) < 10 + 8 and not (tmp_path / "out.jsonl").exists()
 
 
 def test_a_parameter_that_the_server_rejects_by_name_is_dropped(label, server):
