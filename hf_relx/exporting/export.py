@@ -39,7 +39,7 @@ def export(
         raise InputError(f"exporting needs more packages: pip install {' '.join(missing)}")
     with claiming(folder):
         _refuse_folder(folder, overwrite=overwrite)
-        settings = replace(settings, exported_as="int8" if int8 else "fp32")
+        settings = replace(settings, exported_as="int8" if int8 else "fp32", export_format=2)
         (scratch := scratch_for(folder)).mkdir()
         try:
             assets = _write_checked_graphs(source, settings, scratch)

@@ -15,8 +15,10 @@ from torch.overrides import TorchFunctionMode
 
 from hf_relx.exporting.checking import FOR_TRACING, for_head, sample_batch
 from hf_relx.extraction.onnx_backend import EDGE_GRAPH, ENCODER_GRAPH, mention_graph, pair_graph
+from hf_relx.features.cnn import WHOLE_WORDS
 from hf_relx.features.encoding import Arrays
 from hf_relx.features.featurizer import Featurizer
+from hf_relx.models.cnn import CnnModel
 from hf_relx.models.glue.backend import TorchBackend
 from hf_relx.models.parts.base import RelxModel
 from hf_relx.models.parts.layers import Inputs
@@ -37,7 +39,13 @@ def traced_graphs(model: RelxModel, featurizer: Featurizer) -> Iterator[tuple[st
     assert isinstance(model, SpanModel)
     sample = sample_batch(FOR_TRACING, featurizer)
     passages = featurizer.passage_inputs(sample)
-    yield ENCODER_GRAPH, _traced(model, model.read, passages)
+    if isinstance(model, CnnModel):
+        # Here every word is worked out, since tracing takes a count of none or one for a constant.
+        reader, words = _LookingUp(model), np.arange(sample.lengths.sum())
+        apart: Arrays = {"whole_words": np.zeros_like(words), "other_words": words}
+        yield ENCODER_GRAPH, _traced(reader, reader.forward, passages | apart)
+    else:
+        yield ENCODER_GRAPH, _traced(model, model.read, passages)
 
     states: Arrays = {"states": TorchBackend(model).encode(passages)}
     if featurizer.settings.finds_mentions:
@@ -87,6 +95,24 @@ class _Call(nn.Module):
     def forward(self, inputs: Inputs) -> Tensor:
         with _WholeArrayBags():
             return self.function(inputs)
+
+
+class _LookingUp(nn.Module):
+    """A cnn that has narrowed the vector of each word of one piece beforehand. Nine words in ten are such."""
+
+    def __init__(self, model: CnnModel) -> None:
+        super().__init__()
+        self.model = model.eval()
+        pieces = torch.arange(min(len(model.word_vectors.table), WHOLE_WORDS))
+        self.table = nn.Buffer(self._narrowed({"pieces": pieces, "piece_starts": pieces}).detach())
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        narrowed = functional.embedding(inputs["whole_words"], self.table)
+        narrowed = narrowed.index_put((inputs["other_words"],), self._narrowed(inputs))
+        return self.model.encoder.in_context(narrowed, inputs)
+
+    def _narrowed(self, inputs: Inputs) -> Tensor:
+        return self.model.encoder.narrowed(self.model.word_vectors(inputs))
 
 
 class _WholeArrayBags(TorchFunctionMode):

@@ -125,5 +125,7 @@ def sigmoid(values: np.ndarray) -> np.ndarray:
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:
+    # NumPy is many times as slow along a short last axis.
+    logits = np.asfortranarray(logits)
     odds = np.exp(logits - logits.max(1, keepdims=True))
     return odds / odds.sum(1, keepdims=True)

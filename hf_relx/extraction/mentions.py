@@ -15,7 +15,7 @@ from hf_relx.extraction.backend import Backend, in_groups, pause, scoring_batche
 from hf_relx.extraction.decision import likeliest_types
 from hf_relx.features.batch import Batch, Row, SpanQuestion
 from hf_relx.features.featurizer import Featurizer
-from hf_relx.features.spans import CandidateSpans
+from hf_relx.features.spans import CandidateSpans, within_spans
 from hf_relx.text.layout import Block, Layout
 from hf_relx.text.passage import Passage
 from hf_relx.text.sentences import is_abbreviated
@@ -130,16 +130,16 @@ class MentionFinder:
     def _plausible_spans(self, batch: Batch, states: np.ndarray) -> CandidateSpans:
         """Most spans begin or end with a word that no mention could, and need no score."""
         encoding = self.featurizer.mention_encoding
-        logits = np.take_along_axis(self.backend.score_edges(states), encoding.edge_positions(batch), axis=0)
+        logits = self.backend.score_edges(states)[encoding.edge_positions(batch), (0, 1)]
         may_start, may_end = (logits > _LOWEST_EDGE_LOGIT).T  # [words] each
-        spans = encoding.candidate_spans(batch)
-        return spans.where(may_start[spans.starts] & may_end[spans.last_words])
+        spans = encoding.candidate_spans(batch, may_start)
+        return spans.where(may_end[spans.last_words])
 
     def _classify(self, batch: Batch, states: np.ndarray, spans: CandidateSpans) -> tuple[np.ndarray, np.ndarray]:
         """Each span's likeliest type, and the probability of that."""
         if not len(spans.starts):
             return np.zeros(0, dtype=int), np.zeros(0)
-        inputs = self.featurizer.mention_encoding.collate_spans(batch, spans)
+        states, inputs = within_spans(states, self.featurizer.mention_encoding.collate_spans(batch, spans))
         return likeliest_types(self.backend.score_spans(states, inputs, self.head_index))
 
     def _find_in(self, windows: list[Window], section: Section) -> dict[int, list[_Found]]:

@@ -1,8 +1,8 @@
 """The ONNX Runtime back end, for a model that `hf-relx export` wrote."""
 
+import os
 import sys
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +10,15 @@ from numpy._core._multiarray_umath import __cpu_features__
 
 from hf_relx.data.errors import InputError
 from hf_relx.data.processes import usable_cores
+from hf_relx.features.cnn import with_whole_words_apart
 from hf_relx.features.encoding import Arrays
 from hf_relx.features.settings import ModelSettings
 from hf_relx.features.spans import pair_parts
 from hf_relx.hub.assets import verify_weights
 from hf_relx.hub.files import ModelSource
 
+# Or else its builds report each model that is opened to their maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 try:
     import onnxruntime
 except ImportError:
@@ -52,7 +55,8 @@ class OnnxBackend:
         self._ever_opened: list[object] = []
         self.batch_words = _BATCH_WORDS[settings.family]
         self._files, self._threads = files, 0
-        self._graphs: dict[str, _Graph] = {}
+        self._may_overflow = settings.export_format == 1 and not _has_vnni()
+        self._graphs: dict[str, Graph] = {}
         self._opened()
 
     @classmethod
@@ -62,7 +66,8 @@ class OnnxBackend:
         return cls(files, settings)
 
     def encode(self, inputs: Arrays) -> np.ndarray:
-        return self._opened()[ENCODER_GRAPH].run(inputs)
+        graph = self._opened()[ENCODER_GRAPH]
+        return graph.run(with_whole_words_apart(inputs) if "whole_words" in graph.input_names else inputs)
 
     def score_edges(self, states: np.ndarray) -> np.ndarray:
         return self._opened()[EDGE_GRAPH].run({"states": states})
@@ -78,34 +83,35 @@ class OnnxBackend:
     def explain(self, inputs: Arrays, direction: np.ndarray) -> None:
         return None
 
-    def _opened(self) -> dict[str, "_Graph"]:
+    def _opened(self) -> dict[str, "Graph"]:
         """A forked worker has one thread, and cannot use the thread pools that it inherited."""
         if (threads := usable_cores()) != self._threads:
-            self._graphs = {name: _Graph(path, threads) for name, path in self._files.items()}
+            self._graphs = {name: Graph(str(path), threads, self._may_overflow) for name, path in self._files.items()}
             self._threads = threads
             self._ever_opened.append(self._graphs)
         return self._graphs
 
 
-class _Graph:
-    def __init__(self, path: Path, threads: int) -> None:
+class Graph:
+    def __init__(self, path_or_content: str | bytes, threads: int = 1, may_overflow: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         # The graphs take turns, so an idle one must not hold the cores.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        if not _has_vnni():
-            # x86 then clips the sums of 8-bit products, unless it is told to take a way that is slower everywhere.
-            options.add_session_config_entry("session.x64quantprecision", "1")
+        # A slower way to multiply 8-bit integers, which clips no sums.
+        options.add_session_config_entry("session.x64quantprecision", str(int(may_overflow)))
         # A plan of memory is kept for each shape of input, and batches seldom repeat one.
         options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
-        self._input_names = [each.name for each in self._session.get_inputs()]
+        self._session = onnxruntime.InferenceSession(path_or_content, options, providers=["CPUExecutionProvider"])
+        self.input_names = [each.name for each in self._session.get_inputs()]
 
     def run(self, inputs: Arrays) -> np.ndarray:
-        return self._session.run(None, {name: inputs[name] for name in self._input_names})[0]
+        return self.outputs(inputs)[0]
+
+    def outputs(self, inputs: Arrays) -> list[np.ndarray]:
+        return self._session.run(None, {name: inputs[name] for name in self.input_names})
 
 
-@cache
 def _has_vnni() -> bool:
     """NumPy knows of the server's kind. The laptop's kind shows only in Linux's list."""
     flags = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""

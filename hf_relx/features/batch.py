@@ -159,9 +159,10 @@ def shifted(columns: Sequence[Column], shifts: np.ndarray) -> np.ndarray:
 
 def starts_of(sizes: np.ndarray) -> np.ndarray:
     """Where each of some consecutive runs begins: sizes [2, 3, 1] start at [0, 2, 5]."""
-    return np.cumsum(sizes) - sizes
+    return sizes.cumsum() - sizes
 
 
-def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def ranges(starts: np.ndarray | int, sizes: np.ndarray) -> np.ndarray:
     """Ranges end to end: starts [4, 9] and sizes [2, 3] give [4, 5, 9, 10, 11]."""
-    return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
+    shifts = (starts - starts_of(sizes)).repeat(sizes)
+    return shifts + np.arange(len(shifts))

@@ -5,7 +5,7 @@ from typing import ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 
-from hf_relx.features.batch import Batch, Column, starts_of
+from hf_relx.features.batch import Batch, Column
 from hf_relx.features.family_settings import FamilySettings
 from hf_relx.features.pieces import WordPieces
 from hf_relx.features.settings import ModelSettings
@@ -63,8 +63,8 @@ class WordVectorEncoding(Encoding[Own]):
     tokenizer_file = WORD_PIECES
 
     def encode_passage(self, passage: Passage) -> dict[str, Column]:
-        pieces, counts = self.tokenizer.known_pieces.with_counts(passage.words)
-        return {"pieces": pieces, "piece_counts": counts}
+        return {"pieces": self.tokenizer.known_pieces.column(passage.words)}
 
     def collate_passages(self, batch: Batch) -> Arrays:
-        return {"pieces": batch.values("pieces"), "piece_starts": starts_of(batch.values("piece_counts"))}
+        _, pieces, starts = self.tokenizer.known_pieces.unpacked(batch.values("pieces"))
+        return {"pieces": pieces, "piece_starts": starts}

@@ -17,20 +17,24 @@ CACHED_WORDS = 50_000
 
 
 class WordNumbers:
-    """Some integers for each word. They are kept as bytes, so a passage's are joined with no loop in Python."""
+    """Some integers for each word, none of them negative: `fixed` of them, and then any number of pieces.
 
-    def __init__(self, numbers_of: Callable[[str], Sequence[int]]) -> None:
-        self._packed = lru_cache(CACHED_WORDS)(lambda word: array("q", numbers_of(word)).tobytes())
+    They are kept as bytes, each word's after a -1, so a passage takes one look-up a word and no loop in Python.
+    """
 
-    def of(self, words: Iterable[str]) -> np.ndarray:
-        """All the words' integers, end to end."""
-        return np.frombuffer(b"".join(map(self._packed, words)), np.int64)
+    def __init__(self, numbers_of: Callable[[str], Sequence[int]], fixed: int = 0) -> None:
+        self._packed = lru_cache(CACHED_WORDS)(lambda word: array("i", [-1, *numbers_of(word)]).tobytes())
+        self._places = np.arange(1 + fixed)
 
-    def with_counts(self, words: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
-        """The same, and how many each word has."""
-        packed = list(map(self._packed, words))
-        numbers = np.frombuffer(b"".join(packed), np.int64)
-        return numbers, np.fromiter(map(len, packed), np.int64, len(packed)) // numbers.itemsize
+    def column(self, words: Iterable[str]) -> np.ndarray:
+        return np.frombuffer(b"".join(map(self._packed, words)), np.intc)
+
+    def unpacked(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """From columns end to end: the fixed numbers as [words, fixed], the pieces, and where each word's start."""
+        (firsts,) = (columns < 0).nonzero()
+        places, is_piece = firsts[:, None] + self._places, np.ones(len(columns), dtype=bool)
+        is_piece[places] = False
+        return columns[places[:, 1:]], columns[is_piece], firsts - len(self._places) * np.arange(len(firsts))
 
 
 class Pieces(NamedTuple):

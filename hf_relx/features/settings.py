@@ -42,6 +42,8 @@ class ModelSettings:
     entity_type_map: dict[str, str] | None = None
     # The precision of a model that was exported for ONNX Runtime.
     exported_as: Literal["fp32", "int8"] | None = None
+    # An export's 8-bit weights can overflow without VNNI in format 1, and cannot in format 2.
+    export_format: int = 1
 
     language: str = option("en", "the text's language, as a code such as de or zh", min_length=2)
     word_vectors: str | None = option(

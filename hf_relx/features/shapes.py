@@ -1,10 +1,11 @@
 """What a word looks like. That says much about names, and an uncased vocabulary hides it."""
 
-from functools import lru_cache
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from zlib import crc32
 
-from hf_relx.features.pieces import CACHED_WORDS
+import numpy as np
+
+from hf_relx.features.batch import Batch
 from hf_relx.features.settings import ModelSettings
 from hf_relx.text.passage import Passage
 
@@ -13,6 +14,7 @@ _LOWER, _NUMBER, _SYMBOL, _INITIAL, _CAPITALS, _TITLE, _MIXED = range(_CASES)
 # In a sentence without a capital, small letters do not say that a word is no name, so they have shapes of their own.
 _CASELESS = 3 * _CASES
 _SPACINGS = _IN_ORDINARY_TEXT, _SPACED, _ATTACHED = range(3)
+_STOPS = {",", "."}
 AFFIX_BUCKETS, AFFIXES = 2048, 3
 
 
@@ -20,34 +22,37 @@ def shape_count(settings: ModelSettings) -> int:
     return _CASELESS + len(_SPACINGS) * settings.reads_any_case
 
 
-def word_shapes(passage: Passage, *, marks_caseless: bool) -> list[int]:
-    """Each word's letter case and, in text that was tokenised, whether a space stands before it.
+def spacings(passage: Passage) -> np.ndarray:
+    """In text that was tokenised, whether a space stands before each word.
 
     In "in Oslo , U.S. troops" a full stop with no space before it is part of a name; in ordinary text it says nothing.
     """
-    words, offsets = passage.words, passage.offsets
-    shapes = cases = list(map(_case, words))
-    marks = [index for index, word in enumerate(words) if word in {",", "."} and index]
-    if any(offsets[index][0] != offsets[index - 1][1] for index in marks):
-        shapes = [case + _CASES * _SPACED for case in cases]
-        for index in range(1, len(words)):
-            if offsets[index][0] == offsets[index - 1][1]:
-                shapes[index] = cases[index] + _CASES * _ATTACHED
-    for first, after in pairwise([*passage.sentence_starts, len(words)]) if marks_caseless else ():
-        for index in range(first, after) if max(cases[first:after]) < _INITIAL else ():
-            if cases[index] == _LOWER:
-                shapes[index] = _CASELESS + shapes[index] // _CASES
-    return shapes
+    offsets = passage.offsets
+    for index in compress(count(), map(_STOPS.__contains__, passage.words)):
+        if index and offsets[index][0] != offsets[index - 1][1]:
+            return np.array(
+                [_SPACED, *(_ATTACHED if end == start else _SPACED for (_, end), (start, _) in pairwise(offsets))]
+            )
+    return np.zeros(len(offsets), np.int64)
 
 
-def affixes(word: str) -> tuple[int, ...]:
+def word_shapes(batch: Batch, cases: np.ndarray, *, marks_caseless: bool) -> np.ndarray:
+    """Each word's letter case and its spacing, as one number."""
+    spacing, edges = batch.values("spacings"), batch.sentence_edges
+    shapes = cases + _CASES * spacing
+    if not marks_caseless:
+        return shapes
+    is_caseless = (np.maximum.reduceat(cases, edges[:-1]) < _INITIAL).repeat(edges[1:] - edges[:-1])
+    return np.where(is_caseless & (cases == _LOWER), _CASELESS + spacing, shapes)
+
+
+def affixes(word: str) -> list[int]:
     """Hashes of a word's first three letters, its last three and its last two."""
     lower = word.lower()
-    return tuple(crc32(affix.encode()) % AFFIX_BUCKETS for affix in (f"{lower[:3]}<", f">{lower[-3:]}", lower[-2:]))
+    return [crc32(affix.encode()) % AFFIX_BUCKETS for affix in (f"{lower[:3]}<", f">{lower[-3:]}", lower[-2:])]
 
 
-@lru_cache(CACHED_WORDS)
-def _case(word: str) -> int:
+def letter_case(word: str) -> int:
     if word.islower():
         return _LOWER
     if not word[0].isalpha():

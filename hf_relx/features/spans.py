@@ -14,13 +14,13 @@ from hf_relx.features.batch import END, GROUP, START, TYPE, Batch, joined, range
 from hf_relx.features.encoding import Arrays, Encoding
 from hf_relx.features.family_settings import SpanSettings
 from hf_relx.features.shapes import word_shapes
-from hf_relx.text.passage import Passage
 
 DISTANCE_BUCKETS = (1, 2, 3, 4, 5, 7, 10, 15, 23, 35)
 # Spans pooled for a pair: both mentions, the words between them, and the words just outside.
 POOLED_SPANS = 5
 # Mentions between a pair's two are counted up to these: all, those of the first's type, and those of the second's.
 COUNT_LIMITS = (4, 2, 2)
+_FIRST_COUNT_ROWS = starts_of(np.add(COUNT_LIMITS, 1))
 MOST_SENTENCES_APART = 3
 # For how many entities come before one, and how many more mentions it has.
 STANDING_BUCKETS = (1, 2, 3, 5, 8, 13)
@@ -53,9 +53,9 @@ class CandidateSpans(NamedTuple):
 class SpanEncoding(Encoding[Own]):
     treebank_words = False
 
-    def word_shapes(self, passage: Passage) -> list[int]:
+    def word_shapes(self, batch: Batch, cases: np.ndarray) -> np.ndarray:
         # Only the passes that teach mentions vary the case.
-        return word_shapes(passage, marks_caseless=self.settings.reads_any_case and self.own.finds_mentions)
+        return word_shapes(batch, cases, marks_caseless=self.settings.reads_any_case and self.own.finds_mentions)
 
     def word_positions(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         """Where each word's states start and end."""
@@ -65,16 +65,16 @@ class SpanEncoding(Encoding[Own]):
         """How many states each passage has."""
         raise NotImplementedError
 
-    def candidate_spans(self, batch: Batch) -> CandidateSpans:
-        """Spans that start in the words that their row owns, and stay inside a sentence."""
+    def candidate_spans(self, batch: Batch, may_start: np.ndarray | None = None) -> CandidateSpans:
+        """Spans that start in the words that their row owns, and stay inside a sentence. `may_start` is by word."""
         schemas = [head.schema.mentions for head in self.settings.heads]
         longest = np.array([schema.longest if schema else 0 for schema in schemas])[batch.head_indexes]
-        owned = np.array([asked.owned for asked in batch.span_questions])
-        sizes = owned[:, 1] - owned[:, 0]
-        words = ranges(batch.first_words + owned[:, 0], sizes)
+        firsts, afters = joined([asked.owned for asked in batch.span_questions]).reshape(-1, 2).T
+        words = ranges(batch.first_words + firsts, afters - firsts)
+        words = words if may_start is None else words[may_start[words]]
         room = batch.sentence_edges[batch.sentence_of(words) + 1] - words
-        counts = np.minimum(room, np.repeat(longest, sizes))
-        return CandidateSpans(np.repeat(words, counts), ranges(np.ones_like(counts), counts))
+        counts = np.minimum(room, longest.repeat(batch.lengths)[words])
+        return CandidateSpans(words.repeat(counts), ranges(1, counts))
 
     def collate_spans(self, batch: Batch, spans: CandidateSpans) -> Arrays:
         starts, ends = self.word_positions(batch)
@@ -170,6 +170,15 @@ class SpanEncoding(Encoding[Own]):
         return ranges(firsts, counts), counts
 
 
+def within_spans(states: np.ndarray, inputs: Arrays) -> tuple[np.ndarray, Arrays]:
+    """The states that some span holds, and what `collate_spans` gave with its positions counted among those."""
+    starts, ends = np.asarray(inputs["span_starts"]), np.asarray(inputs["span_ends"])
+    is_held = np.zeros(len(states), dtype=bool)
+    is_held[ranges(starts, ends - starts)] = True
+    counts = is_held.cumsum()
+    return states[is_held], {**inputs, "span_starts": counts[starts] - 1, "span_ends": counts[ends - 1]}
+
+
 def pair_parts(inputs: Arrays, positions: int) -> Iterator[Arrays]:
     """What `collate_pairs` gave, cut into runs of pairs that each pool about so many positions."""
     pooled, starts = inputs["pooled_positions"], np.asarray(inputs["pooled_starts"])
@@ -190,4 +199,4 @@ def _counts_between(batch: Batch) -> np.ndarray:
     so_far = (types[:, None] == np.arange(types.max(initial=0) + 1)).cumsum(0)  # [mentions, types]
     of_same_type = [so_far[second - 1, types[end]] - so_far[first, types[end]] for end in (first, second)]
     counts = np.column_stack([second - first - 1, *of_same_type])
-    return np.minimum(counts, COUNT_LIMITS) + starts_of(np.add(COUNT_LIMITS, 1))
+    return np.minimum(counts, COUNT_LIMITS) + _FIRST_COUNT_ROWS

@@ -5,6 +5,7 @@ import numpy as np
 from hf_relx.features.batch import Batch, Column, starts_of
 from hf_relx.features.encoding import Arrays
 from hf_relx.features.family_settings import TransformerSettings
+from hf_relx.features.shapes import letter_case, spacings
 from hf_relx.features.spans import SpanEncoding
 from hf_relx.text.layout import Budget
 from hf_relx.text.passage import Passage
@@ -31,7 +32,8 @@ class TransformerEncoding(SpanEncoding[TransformerSettings]):
             "input_ids": pieces.ids,
             "first_pieces": pieces.starts,
             "piece_ends": pieces.ends,
-            "word_shapes": self.word_shapes(passage),
+            "cases": list(map(letter_case, passage.words)),
+            "spacings": spacings(passage),
         }
 
     def collate_passages(self, batch: Batch) -> Arrays:
@@ -63,4 +65,4 @@ class TransformerEncoding(SpanEncoding[TransformerSettings]):
         """A model that finds mentions must not be shown them, so its pieces are marked with their word's shape."""
         words = np.arange(batch.lengths.sum())
         positions, counts = self.positions_in(batch, words, words + 1)
-        return positions, np.repeat(batch.values("word_shapes"), counts)
+        return positions, self.word_shapes(batch, batch.values("cases")).repeat(counts)

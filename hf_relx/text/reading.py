@@ -67,7 +67,7 @@ _MARKUP = regex.compile(
     ),
     regex.IGNORECASE,
 )
-_MARKUP_START = re.compile(r"[<>*_`~\[]|!(?=\[)")
+_MARKUP_START = re.compile(r"[<>*_`~\[!]")
 _RAISED = str.maketrans("0123456789+−-abcdf", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻ᵃᵇᶜᵈᶠ")
 # A raised e is more often the ending of a French ordinal.
 _RAISED_MARKS = re.compile(r"(?:[\d,+−–\s*†‡-]|(?<![a-z])[a-df])+")

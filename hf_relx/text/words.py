@@ -11,11 +11,27 @@ from hf_relx.data.record import Record, Span
 
 # In these scripts no space shows where a name ends, so each character is a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_WORD = regex.compile(
-    rf"[[\p{{L}}\p{{M}}\xad\u200c\u200d]--[{_UNSPACED}]]{{1,100}}|\d{{1,100}}|[^\s\x1c-\x1f]\p{{M}}{{0,8}}", regex.V1
-)
-# The same rule for ASCII, on which the standard library is twice as fast.
-_ASCII_WORD = re.compile(r"[A-Za-z]{1,100}|[0-9]{1,100}|\S")
+# The standard library is twice as fast as `regex` but knows no scripts, so it reads a stand-in for each character.
+_KINDS = {
+    "\x80": regex.compile(rf"[\p{{M}}--[{_UNSPACED}]]", regex.V1),
+    "\x81": regex.compile(r"\p{M}"),
+    "a": regex.compile(rf"[[\p{{L}}\xad\u200c\u200d]--[{_UNSPACED}]]", regex.V1),
+    "0": regex.compile(r"\d"),
+    " ": regex.compile(r"[\s\x1c-\x1f]"),
+}
+_WORD = re.compile(r"[A-Za-z\x80]{1,100}|[0-9]{1,100}|\S[\x80\x81]{0,8}")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^A-Za-z]*")
+
+
+class _StandIns(dict[int, str]):
+    """A table for `str.translate` that fills itself."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = next((stand_in for stand_in, kind in _KINDS.items() if kind.match(chr(code))), "?")
+        return self[code]
+
+
+_STAND_INS = _StandIns()
 
 
 def plain_words(record: Record) -> list[Span]:
@@ -24,11 +40,8 @@ def plain_words(record: Record) -> list[Span]:
     "Ida's 5mL" has the words Ida, ', s, 5 and mL. A record's own tokens can only cut these further, so a model reads
     a text in the same way with and without them.
     """
-    text = record["text"]
-    if text.isascii():
-        words = list(map(re.Match.span, _ASCII_WORD.finditer(text)))
-    else:
-        words = [word.span() for word in _WORD.finditer(text)]
+    text = _BEYOND_ASCII.sub(lambda run: run[0].translate(_STAND_INS), record["text"])
+    words = list(map(re.Match.span, _WORD.finditer(text)))
     return cut_words(words, chain.from_iterable(record["tokens"])) if "tokens" in record else words
 
 

@@ -8,7 +8,6 @@ from functools import cache
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
 from transformers import AutoModel
@@ -17,6 +16,7 @@ import hf_relx
 from hf_relx import Extractor, InputError
 from hf_relx.exporting import export as export_module
 from hf_relx.exporting.quantization import quantize
+from hf_relx.extraction.onnx_backend import Graph
 from tests import toy
 from tests.processes import ROOT, python, without
 
@@ -80,7 +80,7 @@ def test_no_file_names_a_local_path(exported):
         assert not re.search(rb"site-packages|hf_relx/models|pytest-", path.read_bytes()), path.name
 
 
-def test_int8_is_smaller_and_finds_the_same(parts, tiny, command, tmp_path, monkeypatch):
+def test_int8_is_smaller_and_finds_the_same(parts, tiny, command, tmp_path):
     options = tiny("cnn") | {"cnn.state_size": 128, "cnn.learning_rate": 0.005, "num_train_epochs": 4}
     hf_relx.train(data=parts / "news", output_dir=tmp_path / "model", mixed_precision="no", **options)
     assert command("export", tmp_path / "model", "--output", tmp_path / "small", "--int8")[0] == 0
@@ -90,11 +90,30 @@ def test_int8_is_smaller_and_finds_the_same(parts, tiny, command, tmp_path, monk
     assert small["end_to_end"]["counts"] == original["end_to_end"]["counts"] and small["micro_f1"] > 0.5
     assert "8-bit weights" in small["protocol"]
 
+    # Without VNNI, x86 adds two neighbouring products of a byte and a weight in 16 bits.
+    for weight in (numpy_helper.to_array(each) for each in weights if each.data_type == onnx.TensorProto.INT8):
+        assert 127 <= np.abs(weight[::2].astype(int) + weight[1::2]).max() <= 2**15 // 255
+    alone, among_others = (Extractor.from_pretrained(tmp_path / "small").predict(each) for each in (TEXTS[:1], TEXTS))
+    assert alone[0]["relations"] and among_others[:1] == with_rough_scores(alone)
+
+
+def test_without_vnni_only_a_released_export_takes_the_slower_way(exported, monkeypatch):
     monkeypatch.setattr("hf_relx.extraction.onnx_backend._has_vnni", lambda: False)
-    session = Extractor.from_pretrained(tmp_path / "small").backend._graphs["encoder.onnx"]._session
-    assert session.get_session_options().get_session_config_entry("session.x64quantprecision") == "1"
-    unclipped = hf_relx.evaluate(tmp_path / "small", parts / "news")
-    assert unclipped["end_to_end"]["counts"] == original["end_to_end"]["counts"]
+    for folder, expected in {ROOT / "tests/models/version2/transformer-int8": "1", exported("cnn:given"): "0"}.items():
+        session = Extractor.from_pretrained(folder).backend._graphs["encoder.onnx"]._session
+        assert session.get_session_options().get_session_config_entry("session.x64quantprecision") == expected
+
+
+def test_onnx_runtime_is_told_not_to_report_before_it_starts(trained, tmp_path):
+    code = """
+import os, sys, hf_relx
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+def note(event, arguments):
+    if event == "import" and arguments[0].startswith("onnxruntime"):
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(note)
+hf_relx.export(sys.argv[1], sys.argv[2])"""
+    assert set(python(code, trained("cnn:given"), tmp_path / "out", cwd=tmp_path).split()) == {"1"}
 
 
 def small_model(nodes, input_name, input_type, weights):
@@ -105,7 +124,7 @@ def small_model(nodes, input_name, input_type, weights):
 
 
 def run(model, **inputs):
-    return onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)[0]
+    return Graph(model.SerializeToString()).run(inputs)
 
 
 def test_a_position_with_huge_values_does_not_blunt_the_others():

@@ -34,8 +34,12 @@ class ConvolutionalEncoder(nn.Module):
 
     def forward(self, vectors: Tensor, inputs: Inputs) -> Tensor:
         """From unit word vectors to states: [words, state_size]."""
-        vectors = with_noise(vectors * self.scale, self.own.noise, self.training)
-        narrowed = self.narrowing(vectors)
+        return self.in_context(self.narrowed(vectors), inputs)
+
+    def narrowed(self, vectors: Tensor) -> Tensor:
+        return self.narrowing(with_noise(vectors * self.scale, self.own.noise, self.training))
+
+    def in_context(self, narrowed: Tensor, inputs: Inputs) -> Tensor:
         states = narrowed + self.shapes(inputs["word_shapes"])
         states = states + functional.embedding_bag(inputs["affixes"], self.affixes.weight, mode="sum")
         if self.marks:
