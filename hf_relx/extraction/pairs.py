@@ -1,6 +1,7 @@
 """Score candidate pairs, in batches of bounded size."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -23,12 +24,15 @@ class PairScorer:
         self, examples: Iterable[Example], encoded: Mapping[tuple[int, Span], Row] | None = None
     ) -> Iterator[ScoredPairs]:
         """`encoded` has the rows of the passages that finding mentions has already read."""
+        # A bag's logits need all of its pairs.
+        pairs_stand_alone = not self.featurizer.settings.heads[self.head_index].relates_entities
+        rows_of = partial(self.featurizer.pair_rows, head_index=self.head_index, relatable_only=pairs_stand_alone)
         for group in in_groups(examples, _size_of, _SORTED_AT_ONCE):
             unread: list[Row] = []
             read: list[Row] = []
             for example in group:
                 known = encoded.get((example.passage.record, example.passage.span)) if encoded else None
-                (read if known else unread).extend(self.featurizer.pair_rows(example, self.head_index, encoded=known))
+                (read if known else unread).extend(rows_of(example, encoded=known))
             for rows in (*self.batches(unread), *self.batches(read)):
                 yield self.score_batch(rows)
 

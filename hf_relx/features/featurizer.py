@@ -108,23 +108,39 @@ class Featurizer:
             tables.append(table)
         return tables
 
+    @cached_property
+    def _relatable_types(self) -> list[list[list[bool]]]:
+        return [table.any(2).tolist() for table in self.plausible_labels]
+
     def pair_rows(
-        self, example: Example, head_index: int, max_pairs: int = MAX_ROW_PAIRS, encoded: Row | None = None
+        self,
+        example: Example,
+        head_index: int,
+        max_pairs: int = MAX_ROW_PAIRS,
+        encoded: Row | None = None,
+        relatable_only: bool = False,
     ) -> Iterator[Row]:
-        """Encode an example, in even parts if it has many pairs. `encoded` is its passage's row, if there is one."""
-        passage, targets = example
+        """Encode an example, in even parts if it has many pairs. `encoded` is its passage's row, if there is one.
+
+        `relatable_only` leaves out the pairs whose types allow no relation.
+        """
+        passage, (mentions, pairs, labels) = example
+        mentions = [self._with_known_type(mention, head_index) for mention in mentions]
+        if relatable_only:
+            allowed, types = self._relatable_types[head_index], [self._type_ids[mention.type] for mention in mentions]
+            if not (pairs := [(first, second) for first, second in pairs if allowed[types[first]][types[second]]]):
+                return
         row = encoded or self._passage_row(passage, head_index, self.encodings)
-        mentions = [self._with_known_type(mention, head_index) for mention in targets.mentions]
         entities = [mention.entity for mention in mentions]
         described = [n for m in mentions for n in (m.core_start, m.end, m.head_word, self._type_ids[m.type], m.group)]
-        count = len(targets.pairs)
+        count = len(pairs)
         max_positions = _MAX_JOINT_ROW_POSITIONS if self.settings.joint_encoder else MAX_ROW_POSITIONS
         if self.settings.heads[head_index].relates_entities:
             # A document has hundreds of pairs, and each part of it would be encoded again.
             max_pairs, max_positions = _MAX_DOCUMENT_PAIRS, _MAX_JOINT_ROW_POSITIONS
         parts = max(-(-count // min(max_pairs, max_positions // row.length)), 1)
         for part in range(parts):
-            some = Targets(mentions, targets.pairs[count * part // parts : count * (part + 1) // parts], targets.labels)
+            some = Targets(mentions, pairs[count * part // parts : count * (part + 1) // parts], labels)
             sides = [side for pair in some.pairs for side in pair]
             columns = dict(row.columns)
             for encoding in self.encodings:

@@ -23,13 +23,15 @@ Edit = tuple[int, int, str]
 
 # An ASCII text with none of these is its own reading. Most are, and this search is all that they cost.
 _MAY_CHANGE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f&<>*_`~\[\r\n]")
+_ORDINARY_BYTES = bytes(range(ord(" "), ord("~") + 1)) + b"\n"
 _NESTED_MARKUP = 3
 
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+_UNSEEN = regex.compile(r"[\p{DI}\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 # A joiner shapes the letters of scripts that have no case, such as Persian and Hindi, and joins emoji.
 _INVISIBLE = regex.compile(
     r"\x1b\[[\d;]{0,20}m|"  # a terminal's colour
-    r"[\p{DI}\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f](?<![\p{Lo}\p{So}\p{Sk}]\p{M}{0,3}[\u200c\u200d])(?<!\xad(?=\s*\n))"
+    rf"{_UNSEEN.pattern}(?<![\p{{Lo}}\p{{So}}\p{{Sk}}]\p{{M}}{{0,3}}[\u200c\u200d])(?<!\xad(?=\s*\n))"
 )
 _COMBINING = r"[\p{M}\u1160-\u11ff\uff9e\uff9f]"
 _OTHER_FORM = regex.compile(rf"(?s).{_COMBINING}{{1,8}}|\p{{NFKC_QC=N}}")
@@ -98,6 +100,7 @@ _LINE_END_HYPHEN = regex.compile(
     r"(?P<hyphen>[-\xad])(?<=(?P<before>\w{1,40}).)(?P<gap>[ \t]{0,3}\r?\n[ \t\f]{0,40})"
     r"(?!(?:and|or|to|und|oder) )(?=(?P<after>\w{1,40})(?P<rest>\S{0,40})(?P<space> ?))"
 )
+_LINE_END_HYPHEN_START = re.compile(r"[-\xad](?=\s)")
 # A word is broken only between syllables, which these are not.
 _NO_SYLLABLE = regex.compile(r"\p{LC}|[B-DF-HJ-NP-TV-XZ]+|[IVX]+")
 _OPENS_COMPOUND = {"all", "cross", "half", "high", "long", "low", "non", "self", "short", "so", "vice", "well"}
@@ -190,8 +193,9 @@ class Reading:
         """Each rule sees the text that the ones before it have left."""
         if "&" in self.text:
             self._revise(_entities(self.text))
-        if not (self.text.isascii() and self.text.isprintable()):
-            self._revise((found.start(), found.end(), "") for found in _INVISIBLE.finditer(self.text))
+        if unusual := self.text.encode(errors="replace").translate(None, _ORDINARY_BYTES).decode():
+            if _UNSEEN.search(unusual):
+                self._revise((found.start(), found.end(), "") for found in _INVISIBLE.finditer(self.text))
             self._revise(_forms(self.text))
             self._revise((*found.span(), _TYPOGRAPHY[found[0]]) for found in _TYPOGRAPHIC.finditer(self.text))
         for _ in range(_NESTED_MARKUP):
@@ -277,7 +281,7 @@ def _markup(text: str) -> Iterator[Edit]:
 def _line_end_hyphens(text: str) -> Iterator[Edit]:
     """The broken word is joined, and the line ends after it instead, so that lines keep their lengths."""
     words: set[str] = set()
-    for found in _LINE_END_HYPHEN.finditer(text):
+    for found in _matches(_LINE_END_HYPHEN, _LINE_END_HYPHEN_START, text):
         words = words or {*re.findall(r"\w+", text.lower()), *re.findall(r"(?=\b(\w{1,40}-\w{1,40}))", text.lower())}
         has_other_hyphen = text.endswith("-", 0, found.start("before")) or found["rest"].startswith("-")
         stays = found["hyphen"] == "-" and _is_compound(found["before"], found["after"], has_other_hyphen, words)
