@@ -4,4 +4,4 @@ credit: Re-DocRED, by Tan et al. (2022), after DocRED, by Yao et al. (2019). MIT
 label_descriptions: recipes/base-labels.yaml
 model: cnn
 output_dir: runs/base/cnn
-validation_share: 0.03
+validation_share: 0.02

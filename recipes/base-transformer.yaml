@@ -4,6 +4,6 @@ credit: Re-DocRED, by Tan et al. (2022), after DocRED, by Yao et al. (2019). MIT
 label_descriptions: recipes/base-labels.yaml
 model: transformer
 # A longer run forgets more of what the backbone knew, which other domains need.
-num_train_epochs: 4
+num_train_epochs: 2
 output_dir: runs/base/transformer
-validation_share: 0.03
+validation_share: 0.02

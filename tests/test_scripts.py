@@ -1,7 +1,8 @@
 """The GPU check and the base corpus."""
 
-import hashlib
+import gzip
 import json
+import subprocess
 import sys
 import threading
 from functools import partial
@@ -35,27 +36,44 @@ DOCUMENT = {
         [mention(0, 2, "ORG")],
         [mention(1, 0, "LOC"), mention(2, 1, "LOC")],
     ],
-    "labels": [{"h": 0, "t": 1, "r": "P108"}, {"h": 0, "t": 2, "r": "P551"}, {"h": 1, "t": 2, "r": "P159"}],
+    "labels": [
+        {"h": 0, "t": 1, "r": "P108", "evidence": [0]},
+        {"h": 1, "t": 0, "r": "P112", "evidence": []},
+        {"h": 0, "t": 2, "r": "P551", "evidence": [1]},
+        {"h": 1, "t": 2, "r": "P159", "evidence": [0, 2]},
+    ],
 }
 
 
 @pytest.fixture
 def source(tmp_path):
     (tmp_path / "source").mkdir()
-    for name in base_corpus.SHA256:
+    for name in base_corpus.BLOB_IDS:
         (tmp_path / "source" / name).write_text(json.dumps([DOCUMENT]))
     return tmp_path / "source"
 
 
-def written_triples(output, source, monkeypatch):
-    monkeypatch.setattr(sys, "argv", ["base_corpus.py", str(output), "--source", str(source)])
+def written_triples(output, source, monkeypatch, *flags):
+    monkeypatch.setattr(sys, "argv", ["base_corpus.py", str(output), "--source", str(source), *map(str, flags)])
     base_corpus.main()
     return list(map(toy.triples, toy.read_jsonl(output / "train.jsonl")))
 
 
-def test_the_base_corpus_is_the_sentences_with_two_mentions(source, tmp_path, monkeypatch):
-    expected = [[("Mei", "employer", "Norvik")], [("Mei", "residence", "Oslo")]]
+def test_the_base_corpus_is_the_sentences_with_two_mentions_and_what_they_are_evidence_of(
+    source, tmp_path, monkeypatch
+):
+    expected = [[("Mei", "employer", "Norvik"), ("Norvik", "founded by", "Mei")], []]
     assert written_triples(tmp_path / "corpus", source, monkeypatch) == 2 * expected
+    assert len(toy.read_jsonl(tmp_path / "corpus" / "test.jsonl")) == 3
+    (source / "train_revised.json").unlink()
+    assert written_triples(tmp_path / "corpus", source, monkeypatch) == expected
+
+
+def test_the_base_corpus_leaves_out_documents_with_test_text(source, tmp_path, monkeypatch):
+    leaky = DOCUMENT | {"sents": [*DOCUMENT["sents"], ["A", "sentence", "long" * 12]]}
+    (source / "test_revised.json").write_text(json.dumps([leaky]))
+    (tmp_path / "other.json.gz").write_bytes(gzip.compress(json.dumps([leaky, DOCUMENT, DOCUMENT]).encode()))
+    assert len(written_triples(tmp_path / "corpus", source, monkeypatch, "--train", tmp_path / "other.json.gz")) == 6
 
 
 def test_a_download_must_be_the_pinned_file(source, tmp_path, monkeypatch):
@@ -66,8 +84,8 @@ def test_a_download_must_be_the_pinned_file(source, tmp_path, monkeypatch):
         with pytest.raises(InputError, match="not the pinned file"):
             written_triples(tmp_path / "corpus", address, monkeypatch)
         assert not list(tmp_path.glob("redocred/*"))
-        checksum = hashlib.sha256(json.dumps([DOCUMENT]).encode()).hexdigest()
-        monkeypatch.setattr(base_corpus, "SHA256", dict.fromkeys(base_corpus.SHA256, checksum))
+        blob_id = subprocess.check_output(["git", "hash-object", source / "dev_revised.json"], text=True).strip()
+        monkeypatch.setattr(base_corpus, "BLOB_IDS", dict.fromkeys(base_corpus.BLOB_IDS, blob_id))
         assert len(written_triples(tmp_path / "corpus", address, monkeypatch)) == 4
         server.shutdown()
 
