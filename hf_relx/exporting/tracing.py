@@ -59,7 +59,9 @@ def traced_graphs(model: RelxModel, featurizer: Featurizer) -> Iterator[tuple[st
         def score_spans(inputs: Inputs, index: int = index) -> Tensor:
             return model.mention_head(inputs["states"], inputs, index)
 
-        yield pair_graph(index), _traced(model, score_pairs, states | encoding.collate_pairs(sample))
+        pairs = featurizer.pair_inputs(sample)
+        del pairs["schema"], pairs["schemas_present"]
+        yield pair_graph(index), _traced(model, score_pairs, states | pairs)
         if head.schema.mentions:
             batch = for_head(sample, index)
             spans = encoding.collate_spans(batch, encoding.candidate_spans(batch))

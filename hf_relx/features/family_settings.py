@@ -132,6 +132,8 @@ class SpanSettings(FamilySettings):
     finds_mentions: bool = False
     # Whether a mention of a pair also draws on the other mentions of its entity.
     pools_entities: bool = False
+    # Whether a pair also draws on its rivals: the other pairs of its two mentions.
+    weighs_rivals: bool = False
 
 
 @dataclass(kw_only=True)

@@ -9,7 +9,7 @@ import numpy as np
 from hf_relx.data.record import Record, Span
 from hf_relx.data.schema import IGNORED, NO_RELATION, Label
 from hf_relx.features.analysis import Analyser
-from hf_relx.features.batch import Batch, Column, PairQuestion, Row, SpanQuestion, joined, starts_of
+from hf_relx.features.batch import TYPE, Batch, Column, PairQuestion, Row, SpanQuestion, joined, starts_of
 from hf_relx.features.cnn import CnnEncoding
 from hf_relx.features.encoding import Arrays, Encoding
 from hf_relx.features.fcm import FcmEncoding
@@ -17,7 +17,7 @@ from hf_relx.features.gru import GruEncoding
 from hf_relx.features.loglinear import LoglinearEncoding
 from hf_relx.features.pieces import WordPieces
 from hf_relx.features.settings import ModelSettings
-from hf_relx.features.spans import SpanEncoding
+from hf_relx.features.spans import SpanEncoding, rivalries
 from hf_relx.features.transformer import TransformerEncoding
 from hf_relx.text.candidates import PAIRS_IN_A_BAG, Candidates
 from hf_relx.text.layout import Budget
@@ -109,8 +109,13 @@ class Featurizer:
         return tables
 
     @cached_property
+    def _relatable(self) -> np.ndarray:
+        """[heads, earlier mention's type, later one's]"""
+        return np.array([table.any(2) for table in self.plausible_labels])
+
+    @cached_property
     def _relatable_types(self) -> list[list[list[bool]]]:
-        return [table.any(2).tolist() for table in self.plausible_labels]
+        return self._relatable.tolist()
 
     def pair_rows(
         self,
@@ -181,6 +186,9 @@ class Featurizer:
         inputs: Arrays = {"schema": schemas[batch.passage_of_pair], "schemas_present": sorted(set(schemas.tolist()))}
         for encoding in self.encodings:
             inputs |= encoding.collate_pairs(batch)
+        if self.settings.weighs_rivals:
+            relatable = self._relatable[inputs["schema"], *batch.pair_mentions[:, :, TYPE].T]
+            inputs["pair_rivalries"] = rivalries(batch.pairs, relatable)
         return inputs
 
     def bag_inputs(self, batch: Batch) -> Arrays:

@@ -95,6 +95,10 @@ class ModelSettings:
         return self.span_encoder if self.span_encoder and self.span_encoder.finds_mentions else None
 
     @property
+    def weighs_rivals(self) -> bool:
+        return bool(self.span_encoder and self.span_encoder.weighs_rivals)
+
+    @property
     def language_code(self) -> str:
         """Without any region: pt for pt-BR."""
         return self.language.replace("_", "-").partition("-")[0].lower()

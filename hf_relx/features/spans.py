@@ -179,17 +179,34 @@ def within_spans(states: np.ndarray, inputs: Arrays) -> tuple[np.ndarray, Arrays
     return states[is_held], {**inputs, "span_starts": counts[starts] - 1, "span_ends": counts[ends - 1]}
 
 
+def rivalries(pairs: np.ndarray, relatable: np.ndarray) -> np.ndarray:
+    """[pairs, 2]: where each pair's mentions first stand in the flattened `pairs`.
+
+    A pair whose types allow no relation is nobody's rival, so prediction can leave it out.
+    """
+    apart = -1 - np.arange(pairs.size).reshape(-1, 2)
+    _, firsts, inverse = np.unique(np.where(relatable[:, None], pairs, apart), return_index=True, return_inverse=True)
+    return firsts[inverse].reshape(-1, 2)
+
+
 def pair_parts(inputs: Arrays, positions: int) -> Iterator[Arrays]:
-    """What `collate_pairs` gave, cut into runs of pairs that each pool about so many positions."""
+    """A batch's pairs, cut into runs that each pool about so many positions. Rivals stay together."""
     pooled, starts = inputs["pooled_positions"], np.asarray(inputs["pooled_starts"])
     pair_edges = np.append(starts[::POOLED_SPANS], len(pooled))
-    _, firsts = np.unique(pair_edges[:-1] // positions, return_index=True)
+    cuts = np.arange(len(pair_edges) - 1)
+    if "pair_rivalries" in inputs:
+        earliest_rival = np.minimum.accumulate(np.min(inputs["pair_rivalries"], axis=1)[::-1])[::-1] // 2
+        cuts = cuts[earliest_rival == cuts]
+    firsts = cuts[np.unique(pair_edges[cuts] // positions, return_index=True)[1]]
     for first, after in pairwise([*firsts, len(pair_edges) - 1]):
+        part = {name: values[first:after] for name, values in inputs.items() if name.startswith("pair_")}
+        if "pair_rivalries" in part:
+            part["pair_rivalries"] = part["pair_rivalries"] - 2 * first
         yield {
             **inputs,
+            **part,
             "pooled_positions": pooled[pair_edges[first] : pair_edges[after]],
             "pooled_starts": starts[POOLED_SPANS * first : POOLED_SPANS * after] - pair_edges[first],
-            **{name: values[first:after] for name, values in inputs.items() if name.startswith("pair_")},
         }
 
 

@@ -11,7 +11,7 @@ from hf_relx.data.errors import InputError
 from hf_relx.data.labels import without_negative_labels
 from hf_relx.data.normalize import is_one_input, normalize_records
 from hf_relx.features.batch import Row
-from hf_relx.features.featurizer import Featurizer
+from hf_relx.features.featurizer import MAX_ROW_PAIRS, Featurizer
 from hf_relx.features.settings import ModelSettings
 from hf_relx.hub.assets import Assets
 from hf_relx.hub.bundling import write_code
@@ -55,16 +55,18 @@ class RelxProcessor(Shareable, ProcessorMixin):
         return self.collate(examples, as_arrays=return_tensors == "np")
 
     def encode(
-        self, records: Iterable[object], *, schema: str | None = None, max_pairs: int = 32
+        self, records: Iterable[object], *, schema: str | None = None, max_pairs: int | None = None
     ) -> list[TrainerExample]:
         """Examples for the stock `Trainer`, each a passage with up to `max_pairs` pairs.
 
+        That is 32, unless the model weighs a passage's pairs against each other and so needs them together.
         Text that teaches only mentions rides along with them, so that the logits have a row for each pair.
         """
         index = self.settings.head_index(schema)
         negative_labels = self.settings.heads[index].provenance.negative_labels
         checked = [without_negative_labels(record, negative_labels) for record in normalize_records(records)]
         featurizer = self.featurizer
+        max_pairs = max_pairs or (MAX_ROW_PAIRS if self.settings.weighs_rivals else 32)
         rows = list(featurizer.span_training_rows(checked, index, max_pairs)) if self.settings.finds_mentions else []
         if not self.settings.joint_encoder:
             for example in featurizer.analyser.examples(checked, index):

@@ -1,16 +1,17 @@
 """What the families share that encode a passage once, and read all its mentions and pairs off the states."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from hf_relx.features.family_settings import SpanSettings
 from hf_relx.features.spans import COUNT_LIMITS, DISTANCE_BUCKETS, MOST_SENTENCES_APART, POOLED_SPANS, STANDING_BUCKETS
 from hf_relx.models.parts.base import Encoded, RelxModel
-from hf_relx.models.parts.layers import Inputs, Linear, Table, decoder
+from hf_relx.models.parts.layers import Inputs, Linear, Table, decoder, dropout
 from hf_relx.models.parts.mentions import MentionHead
 
 _MAX_MODE = 2
+_RIVAL_SIZE, _RIVAL_DROPOUT = 64, 0.1
 
 
 class SpanModel(RelxModel):
@@ -33,6 +34,8 @@ class SpanModel(RelxModel):
         self.entity_projection = Linear(width, width) if own.pools_entities else None
         self.standings = Table(2 * (len(STANDING_BUCKETS) + 1), width, bound=0.1) if own.pools_entities else None
         size = (POOLED_SPANS + 1) * width + 3 * own.embedding_size
+        self.rivals = Rivals(size) if own.weighs_rivals else None
+        size += 2 * _RIVAL_SIZE * own.weighs_rivals
         self.add_heads(
             lambda schema: decoder(
                 size, own.decoder_size, schema, input_dropout=own.dropout, inner_dropout=own.dropout
@@ -73,7 +76,24 @@ class SpanModel(RelxModel):
             distance,
         ]
         pairs = torch.cat(parts, dim=1)  # [pairs, size]
+        if self.rivals:
+            pairs = torch.cat([pairs, self.rivals(pairs, inputs["pair_rivalries"])], dim=1)
         return Encoded((pairs,), pairs)
+
+
+class Rivals(nn.Module):
+    """What the other pairs of a pair's two mentions say. In "Oslo, Norway and Lund, Sweden", Oslo has its country."""
+
+    def __init__(self, pair_size: int) -> None:
+        super().__init__()
+        self.messages = Linear(pair_size, 2 * _RIVAL_SIZE)
+
+    def forward(self, pairs: Tensor, rivalries: Tensor) -> Tensor:
+        """Each pair leaves a message with each of its mentions, and reads the sum of the others there."""
+        sent = self.messages(dropout(pairs, _RIVAL_DROPOUT, self.training)).float().relu()
+        sent, places = sent.view(-1, _RIVAL_SIZE), rivalries.flatten()  # [2 * pairs, size]
+        sums = torch.zeros_like(sent).index_add(0, places, sent).index_select(0, places)
+        return (sums - sent).clamp(min=0).log1p().view(-1, 2 * _RIVAL_SIZE).to(pairs.dtype)
 
 
 def _max_pooled(states: Tensor, positions: Tensor, starts: Tensor) -> Tensor:

@@ -146,12 +146,9 @@ def _own_weights(module: nn.Module, source: nn.Module) -> list[tuple[torch.Tenso
 
 def _copy_own_weights(module: nn.Module, source: nn.Module) -> None:
     for weight, old in _own_weights(module, source):
-        if weight.shape == old.shape:
-            weight.copy_(old)
-        else:
-            # A table with a row for each entity type, or for each length of a mention, may have grown or shrunk.
-            rows = min(len(weight), len(old))
-            weight[:rows] = old[:rows]
+        # A table may have other entity types or lengths of mentions, and a decoder may gain or lose the rivals.
+        common = tuple(slice(min(sizes)) for sizes in zip(weight.shape, old.shape, strict=True))
+        weight[common] = old[common]
 
 
 def _start_behind_no_relation(scores: LabelScores, labels: np.ndarray) -> None:

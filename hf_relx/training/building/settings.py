@@ -53,10 +53,11 @@ def with_heads(chosen: ModelSettings, heads: list[HeadSettings], options: Traini
     """Settle what depends on the data. A model that starts from another keeps that one's settings."""
     settings = replace(chosen, heads=heads)
     if settings.span_encoder:
-        pools_entities = any(head.relates_entities for head in heads)
-        settings.members = [
-            replace(settings.span_encoder, finds_mentions=settings.finds_mentions, pools_entities=pools_entities)
-        ]
+        encoder = replace(settings.span_encoder, finds_mentions=settings.finds_mentions)
+        encoder.pools_entities = any(head.relates_entities for head in heads)
+        # Rivals must be scored together, and only then does a step take all of a passage's pairs, and those few.
+        encoder.weighs_rivals = encoder.finds_mentions and not encoder.pools_entities
+        settings.members = [encoder]
     if not settings.finds_mentions:
         settings.finder = None
     for member in settings.members:
