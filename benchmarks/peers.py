@@ -7,6 +7,7 @@ from pathlib import Path
 
 BERT_BASE = "google-bert/bert-base-cased"
 _BATCH_SENTENCES = 16
+_BATCH_CHARACTERS = 16_000
 
 
 def parse(texts: list[str]) -> None:
@@ -34,7 +35,9 @@ def encode(texts: list[str]) -> None:
 def _run_spacy(texts: list[str], exclude: list[str]) -> None:
     import spacy
 
-    for _ in spacy.load("en_core_web_sm", exclude=exclude).pipe(texts, batch_size=64):
+    # Long texts are read faster in small batches.
+    batch_size = min(max(_BATCH_CHARACTERS * len(texts) // sum(map(len, texts)), 1), 64)
+    for _ in spacy.load("en_core_web_sm", exclude=exclude).pipe(texts, batch_size=batch_size):
         pass
 
 

@@ -3,7 +3,7 @@
 import json
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import cycle, islice
@@ -43,40 +43,41 @@ def model(workload: Workload, name: str, export: str | None = None) -> Path:
 
 
 @contextmanager
-def raw_sentences(workload: Workload, count: int) -> Iterator[Path]:
+def as_file(texts: Iterable[str]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
-        path, texts = Path(scratch) / "sentences.jsonl", islice(cycle(workload.raw_sentences), count)
+        path = Path(scratch) / "texts.jsonl"
         path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), encoding="utf-8")
         yield path
 
 
 def run_cnn(workload: Workload) -> None:
+    """On the text's records as they are, each read once."""
     in_torch, exported, int8 = (model(workload, "cnn", export) for export in (None, *EXPORT_OPTIONS))
-    with raw_sentences(workload, 20_000) as sentences:
+    with as_file(record["text"] for record in workload.raw_records) as texts:
         commands = {
-            "spaCy's mentions alone": peer_command("mentions", sentences),
-            "cnn, exported": predict_command(exported, sentences),
-            "cnn, int8": predict_command(int8, sentences),
+            "spaCy's mentions alone": peer_command("mentions", texts),
+            "cnn, exported": predict_command(exported, texts),
+            "cnn, int8": predict_command(int8, texts),
         }
-        compare("20,000 sentences", commands, workload.repeats)
-    with raw_sentences(workload, 1) as sentence:
+        compare(f"{len(workload.raw_records):,} texts", commands, workload.repeats)
+    with as_file(workload.raw_sentences[:1]) as sentence:
         models = {"cnn, torch": in_torch, "cnn, exported": exported, "cnn, int8": int8}
         compare("First answer", {name: predict_command(path, sentence) for name, path in models.items()}, 5)
 
 
 def run_growth(workload: Workload) -> None:
-    int8 = model(workload, "cnn", "int8")
-    with raw_sentences(workload, 10_000) as few, raw_sentences(workload, 100_000) as many:
+    int8, texts = model(workload, "cnn", "int8"), [record["text"] for record in workload.raw_records]
+    with as_file(texts[::10]) as few, as_file(texts) as many:
         commands = {
-            "100,000 sentences": predict_command(int8, many),
+            "a tenth": predict_command(int8, few),
+            f"{len(texts):,} texts": predict_command(int8, many),
             "the same, two workers": predict_command(int8, many, 2),
-            "10,000 sentences": predict_command(int8, few),
         }
         compare("cnn, int8", commands, workload.repeats)
 
 
 def run_encoders(workload: Workload) -> None:
-    with raw_sentences(workload, 1500) as sentences:
+    with as_file(islice(cycle(workload.raw_sentences), 1500)) as sentences:
         commands = {"BERT-base's encoder alone": peer_command("encoder", sentences)}
         for name in ("transformer", "transformer-base"):
             for export in EXPORT_OPTIONS:
@@ -93,7 +94,7 @@ def run_choice(workload: Workload) -> None:
             f1 = hf_relx.evaluate(folder, workload.spec, replace_mentions=True)["micro_f1"]
             predict = hf_relx.Extractor.from_pretrained(folder).predict
             predict(texts[0])
-            speed = count / _seconds(partial(_drain, predict, texts), workload.repeats)
+            speed = count / _seconds(partial(predict, texts), workload.repeats)
             print(
                 f"| choice | {name}, {export or 'torch'} | {speed:,.0f} sentences/s | F1 {100 * f1:.1f} |", flush=True
             )
@@ -144,17 +145,12 @@ def run_names(workload: Workload) -> None:
             compare(f"{name}, {export or 'torch'}", commands, workload.repeats)
 
 
-def _drain(predict: Callable, texts: list[str]) -> None:
-    for _ in predict(iter(texts)):
-        pass
-
-
 def _call_each(predict: Callable, calls: list) -> None:
     for inputs in calls:
         predict(inputs)
 
 
-def _seconds(run: Callable[[], None], repeats: int) -> float:
+def _seconds(run: Callable[[], object], repeats: int) -> float:
     times = []
     for _ in range(repeats):
         started = time.perf_counter()

@@ -46,12 +46,15 @@ class Workload:
         self.symmetric = sorted(types & {"COMPARE", "CONJUNCTION"})
 
     @cached_property
+    def raw_records(self) -> list[Record]:
+        splits = ((corpus, split) for corpus in map(open_corpus, self._text) for split in corpus.splits)
+        return [record for corpus, split in splits for record in corpus.records(split, for_prediction=True)]
+
+    @cached_property
     def raw_sentences(self) -> list[str]:
         """Distinct sentences, in a fixed random order."""
-        corpora = map(open_corpus, self._text)
-        records = (record for corpus in corpora for split in corpus.splits for record in corpus.records(split))
         sentences = sorted(
-            {record["text"][start:end] for record in records for start, end in sentences_of(record, "en")}
+            {record["text"][start:end] for record in self.raw_records for start, end in sentences_of(record, "en")}
         )
         random.Random(0).shuffle(sentences)
         return sentences

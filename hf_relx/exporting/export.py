@@ -81,11 +81,11 @@ def _write_checked_graphs(source: ModelSource, settings: ModelSettings, folder: 
     from hf_relx.models.families import load_model
     from hf_relx.models.glue.backend import TorchBackend
 
-    model = load_model(source).float()
+    model = load_model(source).float().eval()
     if sum(weight.nbytes for weight in model.state_dict().values()) > _LARGEST_GRAPH_BYTES:
         raise InputError(f"{source.name} has more than the 2 GB of weights that an ONNX file holds")
     featurizer, files = Featurizer(settings, model.assets.texts), {}
-    for name, (graph, sample) in traced_graphs(model, featurizer):
+    for name, graph, sample in traced_graphs(model, featurizer):
         # A transformer's heads take a hundredth of its time, and their inputs hold its outsize features.
         if settings.exported_as == "int8" and (name == ENCODER_GRAPH or settings.family == "cnn"):
             quantize(graph, sample)

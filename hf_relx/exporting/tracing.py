@@ -4,7 +4,7 @@ import contextlib
 import logging
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import onnx
@@ -24,33 +24,25 @@ from hf_relx.models.parts.base import RelxModel
 from hf_relx.models.parts.layers import Inputs
 from hf_relx.models.parts.span_model import SpanModel
 
+Layers = Callable[[Inputs], Tensor]
+
 _OPSET = 20
 _LOWEST = -1e30
 
 
-class Traced(NamedTuple):
-    graph: onnx.ModelProto
-    # The input that it was traced on.
-    sample: Arrays
-
-
-def traced_graphs(model: RelxModel, featurizer: Featurizer) -> Iterator[tuple[str, Traced]]:
-    """Each graph, with its file's name."""
-    assert isinstance(model, SpanModel)
+def traced_graphs(model: RelxModel, featurizer: Featurizer) -> Iterator[tuple[str, onnx.ModelProto, Arrays]]:
+    """Each graph's file name, the graph, and the input that it was traced on."""
+    assert isinstance(model, SpanModel) and not model.training
     sample = sample_batch(FOR_TRACING, featurizer)
-    passages = featurizer.passage_inputs(sample)
-    if isinstance(model, CnnModel):
-        # Here every word is worked out, since tracing takes a count of none or one for a constant.
-        reader, words = _LookingUp(model), np.arange(sample.lengths.sum())
-        apart: Arrays = {"whole_words": np.zeros_like(words), "other_words": words}
-        yield ENCODER_GRAPH, _traced(reader, reader.forward, passages | apart)
-    else:
-        yield ENCODER_GRAPH, _traced(model, model.read, passages)
-
+    passages, encoding = featurizer.passage_inputs(sample), featurizer.mention_encoding
     states: Arrays = {"states": TorchBackend(model).encode(passages)}
+    calls: dict[str, tuple[Layers, Arrays]] = {ENCODER_GRAPH: (model.read, passages)}
+    if isinstance(model, CnnModel):
+        # Here no word is looked up, since tracing takes a count of none or one for a constant.
+        words = np.arange(sample.lengths.sum())
+        calls[ENCODER_GRAPH] = _looking_up(model), {**passages, "whole_words": 0 * words, "other_words": words}
     if featurizer.settings.finds_mentions:
-        yield EDGE_GRAPH, _traced(model, lambda inputs: model.mention_head.edge_logits(inputs["states"]), states)
-    encoding = featurizer.mention_encoding
+        calls[EDGE_GRAPH] = lambda inputs: model.mention_head.edge_logits(inputs["states"]), states
     for index, head in enumerate(featurizer.settings.heads):
 
         def score_pairs(inputs: Inputs, index: int = index) -> Tensor:
@@ -61,14 +53,28 @@ def traced_graphs(model: RelxModel, featurizer: Featurizer) -> Iterator[tuple[st
 
         pairs = featurizer.pair_inputs(sample)
         del pairs["schema"], pairs["schemas_present"]
-        yield pair_graph(index), _traced(model, score_pairs, states | pairs)
+        calls[pair_graph(index)] = score_pairs, states | pairs
         if head.schema.mentions:
             batch = for_head(sample, index)
             spans = encoding.collate_spans(batch, encoding.candidate_spans(batch))
-            yield mention_graph(index), _traced(model, score_spans, states | spans)
+            calls[mention_graph(index)] = score_spans, states | spans
+    return ((name, _traced(model, layers, inputs), inputs) for name, (layers, inputs) in calls.items())
 
 
-def _traced(model: nn.Module, function: Callable[[Inputs], Tensor], sample: Arrays) -> Traced:
+def _looking_up(model: CnnModel) -> Layers:
+    """The encoder, with the vector of each word of one piece narrowed beforehand. Nine words in ten are such."""
+    pieces = torch.arange(min(len(model.word_vectors.table), WHOLE_WORDS))
+    table = model.encoder.narrowed(model.word_vectors({"pieces": pieces, "piece_starts": pieces})).detach()
+
+    def read(inputs: Inputs) -> Tensor:
+        others = model.encoder.narrowed(model.word_vectors(inputs))
+        narrowed = functional.embedding(inputs["whole_words"], table).index_put((inputs["other_words"],), others)
+        return model.encoder.in_context(narrowed, inputs)
+
+    return read
+
+
+def _traced(model: nn.Module, function: Layers, sample: Arrays) -> onnx.ModelProto:
     tensors = {name: torch.from_numpy(np.array(values)) for name, values in sample.items()}
     any_size = {name: dict.fromkeys(range(tensor.dim()), torch.export.Dim.AUTO) for name, tensor in tensors.items()}
     with _quietly(), torch.no_grad():
@@ -86,35 +92,17 @@ def _traced(model: nn.Module, function: Callable[[Inputs], Tensor], sample: Arra
     # The exporter notes each node's source line, with the local path of its file.
     for part in (graph.graph, *graph.graph.node, *graph.graph.input, *graph.graph.output, *graph.graph.value_info):
         part.ClearField("metadata_props")
-    return Traced(graph, sample)
+    return graph
 
 
 class _Call(nn.Module):
-    def __init__(self, model: nn.Module, function: Callable[[Inputs], Tensor]) -> None:
+    def __init__(self, model: nn.Module, function: Layers) -> None:
         super().__init__()
         self.model, self.function = model, function
 
     def forward(self, inputs: Inputs) -> Tensor:
         with _WholeArrayBags():
             return self.function(inputs)
-
-
-class _LookingUp(nn.Module):
-    """A cnn that has narrowed the vector of each word of one piece beforehand. Nine words in ten are such."""
-
-    def __init__(self, model: CnnModel) -> None:
-        super().__init__()
-        self.model = model.eval()
-        pieces = torch.arange(min(len(model.word_vectors.table), WHOLE_WORDS))
-        self.table = nn.Buffer(self._narrowed({"pieces": pieces, "piece_starts": pieces}).detach())
-
-    def forward(self, inputs: Inputs) -> Tensor:
-        narrowed = functional.embedding(inputs["whole_words"], self.table)
-        narrowed = narrowed.index_put((inputs["other_words"],), self._narrowed(inputs))
-        return self.model.encoder.in_context(narrowed, inputs)
-
-    def _narrowed(self, inputs: Inputs) -> Tensor:
-        return self.model.encoder.narrowed(self.model.word_vectors(inputs))
 
 
 class _WholeArrayBags(TorchFunctionMode):

@@ -124,7 +124,8 @@ class Batch:
     @cached_property
     def sentence_edges(self) -> np.ndarray:
         """Where each sentence begins among the batch's words, and where the last one ends."""
-        starts = shifted([row.sentence_starts for row in self.rows], self.first_words)
+        columns = [row.sentence_starts for row in self.rows]
+        starts = joined(columns) + self.first_words.repeat(list(map(len, columns)))
         return np.append(starts, self.lengths.sum())
 
     def sentence_of(self, words: np.ndarray) -> np.ndarray:
@@ -150,11 +151,6 @@ def joined(columns: Sequence[Column]) -> np.ndarray:
         return np.concatenate(columns, dtype=np.int64, casting="unsafe")
     # Making an array of each short list would take several times as long.
     return np.fromiter(chain.from_iterable(columns), np.int64)
-
-
-def shifted(columns: Sequence[Column], shifts: np.ndarray) -> np.ndarray:
-    """Columns end to end, each with its own number added."""
-    return joined(columns) + np.repeat(shifts, list(map(len, columns)))
 
 
 def starts_of(sizes: np.ndarray) -> np.ndarray:
