@@ -15,7 +15,7 @@ from torch.overrides import TorchFunctionMode
 
 from hf_relx.exporting.checking import FOR_TRACING, for_head, sample_batch
 from hf_relx.extraction.onnx_backend import EDGE_GRAPH, ENCODER_GRAPH, mention_graph, pair_graph
-from hf_relx.features.cnn import WHOLE_WORDS
+from hf_relx.features.cnn import WHOLE_WORDS, with_whole_words_apart
 from hf_relx.features.encoding import Arrays
 from hf_relx.features.featurizer import Featurizer
 from hf_relx.models.cnn import CnnModel
@@ -39,8 +39,7 @@ def traced_graphs(model: RelxModel, featurizer: Featurizer) -> Iterator[tuple[st
     calls: dict[str, tuple[Layers, Arrays]] = {ENCODER_GRAPH: (model.read, passages)}
     if isinstance(model, CnnModel):
         # Here no word is looked up, since tracing takes a count of none or one for a constant.
-        words = np.arange(sample.lengths.sum())
-        calls[ENCODER_GRAPH] = _looking_up(model), {**passages, "whole_words": 0 * words, "other_words": words}
+        calls[ENCODER_GRAPH] = _looking_up(model), with_whole_words_apart(passages, table_size=0)
     if featurizer.settings.finds_mentions:
         calls[EDGE_GRAPH] = lambda inputs: model.mention_head.edge_logits(inputs["states"]), states
     for index, head in enumerate(featurizer.settings.heads):
@@ -69,7 +68,7 @@ def _looking_up(model: CnnModel) -> Layers:
     def read(inputs: Inputs) -> Tensor:
         others = model.encoder.narrowed(model.word_vectors(inputs))
         narrowed = functional.embedding(inputs["whole_words"], table).index_put((inputs["other_words"],), others)
-        return model.encoder.in_context(narrowed, inputs)
+        return model.encoder.in_context(narrowed[:-1], inputs)
 
     return read
 

@@ -66,12 +66,16 @@ def _neighbours(lengths: np.ndarray) -> np.ndarray:
     return with_gaps.take(places[:, None] + _STEPS)
 
 
-def with_whole_words_apart(inputs: Arrays) -> Arrays:
-    """What `collate_passages` gave, for an export, which looks up a word of one piece and works out only the others."""
-    pieces, starts = np.asarray(inputs["pieces"]), np.asarray(inputs["piece_starts"])
-    counts = np.append(starts[1:], len(pieces)) - starts
+def with_whole_words_apart(inputs: Arrays, table_size: int = WHOLE_WORDS) -> Arrays:
+    """What `collate_passages` gave, for an export, which looks up a word of one piece and works out only the others.
+
+    A word with no pieces is added last, since ONNX Runtime 1.20 fails if there is nothing to work out.
+    """
+    pieces = np.asarray(inputs["pieces"])
+    edges = np.concatenate([inputs["piece_starts"], [len(pieces), len(pieces)]])
+    starts, counts = edges[:-1], edges[1:] - edges[:-1]
     first_pieces = np.append(pieces, 0)[starts]
-    is_whole = (counts == 1) & (first_pieces < WHOLE_WORDS)
+    is_whole = (counts == 1) & (first_pieces < table_size)
     (others,) = (~is_whole).nonzero()
     return {
         **inputs,
