@@ -19,7 +19,7 @@ from onnxscript.optimizer import remove_unused_nodes
 from hf_relx.extraction.onnx_backend import Graph
 from hf_relx.features.encoding import Arrays
 
-# A narrower weight is a head's last layer or a small table: it costs little, and its errors would go unsoftened.
+# Convolutions aside, a narrower weight is a head's last layer or a small table, which costs little.
 _LEAST_SIDE = 128
 _LEAST_TABLE_ROWS = 4096
 _OUTSIZE_RATIO = 5
@@ -74,10 +74,12 @@ class _Rewriter:
 
     def rewrite(self, node: onnx.NodeProto) -> None:
         attributes = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
-        if node.op_type in ("MatMul", "Gemm") and min(self._matrix_shape(node.input[1])) >= _LEAST_SIDE:
+        is_product = node.op_type in ("MatMul", "Gemm")
+        is_convolution = is_product and self._windowing(node.input[0])
+        if is_convolution or (is_product and min(self._matrix_shape(node.input[1])) >= _LEAST_SIDE):
             values, name, *bias = node.input
             weight = numpy_helper.to_array(self.weights[name])
-            product = self._convolution if self._windowing(values) else self._by_position
+            product = self._convolution if is_convolution else self._by_position
             result = product(values, weight.T if attributes.get("transB") else weight, *bias)
         elif node.op_type == "Gather" and self._matrix_shape(node.input[0])[0] >= _LEAST_TABLE_ROWS:
             result = self._lookup(numpy_helper.to_array(self.weights[node.input[0]]), node.input[1])

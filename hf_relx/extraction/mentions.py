@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -164,9 +163,6 @@ class MentionFinder:
     def _choose(self, layout: Layout, found: list[_Found]) -> list[Entity]:
         """Take spans from the likeliest down, passing over those that overlap in a way the training data never did."""
         found = [self._without_full_stop(layout, span) if layout.words[span.end - 1] == "." else span for span in found]
-        in_reading_order = sorted(found, key=_EXTENT)
-        if all(before.end <= after.start for before, after in pairwise(in_reading_order)):
-            return [self._entity(layout, span) for span in in_reading_order]
         covering: dict[int, list[_Found]] = defaultdict(list)
         chosen = []
         for span in sorted(found, reverse=True):

@@ -48,6 +48,12 @@ def test_plain_words_need_no_spaces(words):
     assert [text[start:end] for start, end in plain_words({"text": text})] == words
 
 
+def test_a_mark_stays_with_its_character_in_any_script():
+    words = ["ง่", "า", "☎\ufe0f", "x\u0301y", "٣4", "²", "Москва", "\x80", "a"]
+    text = "".join(words)
+    assert [text[start:end] for start, end in plain_words({"text": text})] == words
+
+
 def test_candidates_are_the_pairs_of_one_sentence_earlier_mention_first():
     row = record(A, " runs ", B, ". ", C, " is cold.")
     row["entities"].reverse()
