@@ -10,6 +10,7 @@ import argparse
 import hashlib
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.request import urlopen
@@ -90,18 +91,26 @@ def read_sentences(path: Path) -> Iterator[Record]:
         originals = json.load(file)
     for number, (document, original) in enumerate(zip(documents, originals, strict=True)):
         document["id"] = f"{path.name.partition('.')[0]}-{number}"
-        evidence = {
-            (each, frozenset((fact["h"], fact["t"]))) for fact in original["labels"] for each in fact["evidence"]
-        }
-        yield from sentences_of(document, evidence, names)
+        yield from sentences_of(document, stating_sentences(original), names)
 
 
-def sentences_of(document: Record, evidence: set[tuple[int, frozenset]], names: dict[str, str]) -> Iterator[Record]:
-    """`evidence` has each sentence's number with each pair of entities that it was cited for.
+def stating_sentences(document: dict) -> dict[frozenset[int], set[int]]:
+    """For each two related entities, the sentences that state it. Elsewhere a fact is true, but would teach guessing.
 
-    Elsewhere a fact is true but not stated, and would teach guessing. Evidence goes by the pair, since Re-DocRED adds
-    a fact's inverse without any.
+    They are the evidence of any fact of the two. Re-DocRED's own facts have none, and count if only one sentence could.
     """
+    stating: dict[frozenset[int], set[int]] = defaultdict(set)
+    for fact in document["labels"]:
+        stating[frozenset((fact["h"], fact["t"]))].update(fact["evidence"])
+    for pair, sentences in stating.items():
+        shared = set.intersection(*({each["sent_id"] for each in document["vertexSet"][entity]} for entity in pair))
+        if not sentences and len(shared) == 1:
+            sentences |= shared
+    return stating
+
+
+def sentences_of(document: Record, stating: dict[frozenset[int], set[int]], names: dict[str, str]) -> Iterator[Record]:
+    """Each sentence with its mentions, and with the relations that it states."""
     for number, (start, end) in enumerate(document["sentences"]):
         inside = {index: e for index, e in enumerate(document["entities"]) if start <= e["start"] and e["end"] <= end}
         position = {index: new for new, index in enumerate(inside)}
@@ -115,7 +124,7 @@ def sentences_of(document: Record, evidence: set[tuple[int, frozenset]], names: 
                 Relation(head=position[r["head"]], tail=position[r["tail"]], type=names.get(r["type"], r["type"]))
                 for r in document["relations"]
                 if r["head"] in inside and r["tail"] in inside
-                if (number, frozenset((inside[r["head"]]["entity"], inside[r["tail"]]["entity"]))) in evidence
+                if number in stating[frozenset((inside[r["head"]]["entity"], inside[r["tail"]]["entity"]))]
             ],
         )
 

@@ -69,6 +69,13 @@ def test_the_base_corpus_is_the_sentences_with_two_mentions_and_what_they_are_ev
     assert written_triples(tmp_path / "corpus", source, monkeypatch) == expected
 
 
+def test_a_fact_with_no_evidence_is_stated_only_by_the_one_sentence_that_could():
+    twice = DOCUMENT["vertexSet"][2] + [mention(0, 1, "LOC")]
+    labels = [{"h": 0, "t": 1, "r": "P108", "evidence": []}, {"h": 0, "t": 2, "r": "P551", "evidence": []}]
+    document = {"vertexSet": [*DOCUMENT["vertexSet"][:2], twice], "labels": labels}
+    assert base_corpus.stating_sentences(document) == {frozenset((0, 1)): {0}, frozenset((0, 2)): set()}
+
+
 def test_the_base_corpus_leaves_out_documents_with_test_text(source, tmp_path, monkeypatch):
     leaky = DOCUMENT | {"sents": [*DOCUMENT["sents"], ["A", "sentence", "long" * 12]]}
     (source / "test_revised.json").write_text(json.dumps([leaky]))
