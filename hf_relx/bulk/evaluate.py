@@ -14,6 +14,7 @@ from hf_relx.corpora.files.paths import refuse_overwriting_input
 from hf_relx.corpora.findings import Report
 from hf_relx.corpora.splitting.holding_out import find_held_out
 from hf_relx.data.errors import InputError
+from hf_relx.data.options import merged_reader_options
 from hf_relx.data.processes import is_main_process
 from hf_relx.data.record import Record, all_facts, without_mentions
 from hf_relx.data.schema import HeldOut
@@ -53,11 +54,7 @@ def evaluate(
     >>> evaluate("runs/mine", "brat:annotations/")["end_to_end"]["micro_f1"]
     0.64
     """
-    reading = dict(reader_options or {})
-    if negative_labels is not None:
-        reading["negative_labels"] = negative_labels
-    if skip_invalid:
-        reading["skip_invalid"] = True
+    reading = merged_reader_options(reader_options, negative_labels, skip_invalid)
     workers = Workers(model, num_workers, device=device, mixed_precision=mixed_precision, **options)
     predictor = workers.predictor
     opened = open_for_head(str(corpus), reading, predictor.head)

@@ -6,6 +6,7 @@ from typing import Any
 
 from hf_relx.corpora.corpus import FORMATS
 from hf_relx.data.errors import InputError
+from hf_relx.data.options import merged_reader_options
 
 
 def values_of(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -78,9 +79,5 @@ def add_symmetric(parser: argparse.ArgumentParser) -> None:
 
 def reader_options(arguments: argparse.Namespace) -> dict[str, object]:
     """The reader options that were given, by any of the flags above."""
-    options = parse_reader_options(getattr(arguments, "reader_options", ()))
-    if arguments.skip_invalid:
-        options["skip_invalid"] = True
-    if arguments.negative_labels is not None:
-        options["negative_labels"] = arguments.negative_labels
-    return options
+    given = parse_reader_options(arguments.reader_options)
+    return merged_reader_options(given, arguments.negative_labels, arguments.skip_invalid)

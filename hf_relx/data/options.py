@@ -1,7 +1,7 @@
 """Options are dataclass fields. This is the one place that checks given values against them."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, Field, field, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
@@ -44,6 +44,18 @@ def checked_options(known: Declarations, given: Mapping[str, object], source: st
         if value is not None:
             checked[name] = _checked(known[name], value, f"{source}: {name}")
     return checked
+
+
+def merged_reader_options(
+    reader_options: Mapping[str, object] | None, negative_labels: Sequence[str] | None, skip_invalid: bool
+) -> dict[str, object]:
+    """Two reader options have flags and keywords of their own, which win if they are given."""
+    merged = dict(reader_options or {})
+    if negative_labels is not None:
+        merged["negative_labels"] = negative_labels
+    if skip_invalid:
+        merged["skip_invalid"] = True
+    return merged
 
 
 def alternatives(kind: object) -> tuple[object, ...]:

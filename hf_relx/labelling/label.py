@@ -4,7 +4,7 @@ import json
 import logging
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import partial
@@ -22,6 +22,7 @@ from hf_relx.data.digest import digest
 from hf_relx.data.errors import InputError
 from hf_relx.data.label_file import LabelFile, read_label_file
 from hf_relx.data.labels import means_no_relation
+from hf_relx.data.options import merged_reader_options
 from hf_relx.data.record import Record
 from hf_relx.data.rendering import printable
 from hf_relx.labelling.endpoint import Answer, Endpoint, NoAnswer, Rejected
@@ -49,6 +50,8 @@ def label(
     examples: str | Path | None = None,
     split: str | None = None,
     reader_options: Mapping[str, object] | None = None,
+    negative_labels: Sequence[str] | None = None,
+    skip_invalid: bool = False,
     passage_size: int = PASSAGE_CHARACTERS,
     request_options: Mapping[str, object] | None = None,
     concurrency: int = CONCURRENCY,
@@ -69,9 +72,10 @@ def label(
         raise InputError(f"request_options must be JSON, so put quotes round a date: {error}") from None
     label_file, output = _usable_labels(labels), Path(output)
     with closing(Endpoint(endpoint, timeout)) as server:
-        opened = open_corpus(str(corpus), reader_options)
+        opened = open_corpus(str(corpus), merged_reader_options(reader_options, negative_labels, skip_invalid))
         # A table of pairs has a row for each of a text's relations, and an example must show them all.
-        shown = open_corpus(str(examples), {"unlisted_pairs": "unrelated"}) if examples else None
+        reading = merged_reader_options({"unlisted_pairs": "unrelated"}, opened.negative_labels, opened.skip_invalid)
+        shown = open_corpus(str(examples), reading) if examples else None
         refuse_overwriting_input(output, [Path(labels), *opened.paths, *(shown.paths if shown else ())])
         _refuse_unusable(output, overwrite or dry_run)
         offered = islice(passages_of(shown.records(split_to_label(shown, None))), _EXAMPLES_READ) if shown else None

@@ -19,6 +19,7 @@ from hf_relx.corpora.conversion import write_records
 from hf_relx.corpora.corpus import Corpus, open_corpus
 from hf_relx.corpora.splitting.leaks import text_key, unlabelled_apart_from
 from hf_relx.data.errors import InputError
+from hf_relx.data.options import merged_reader_options
 from hf_relx.data.processes import is_main_process
 from hf_relx.data.record import FACT_FIELDS, Record, without_mentions
 from hf_relx.extraction.backend import in_chunks
@@ -45,6 +46,8 @@ def select(
     leave_out: Sequence[str | Path] = (),
     split: str | None = None,
     reader_options: Mapping[str, object] | None = None,
+    negative_labels: Sequence[str] | None = None,
+    skip_invalid: bool = False,
     passage_size: int = PASSAGE_CHARACTERS,
     replace_mentions: bool = False,
     overwrite: bool = False,
@@ -61,8 +64,10 @@ def select(
         raise InputError(f"count must be at least 1, not {count}")
     workers = Workers(model, num_workers, device=device, mixed_precision=mixed_precision, **options)
     schema = workers.predictor.head.schema
-    pool = open_for_head(str(corpus), reader_options or {}, workers.predictor.head)
-    others = [open_corpus(str(spec)) for spec in ([leave_out] if isinstance(leave_out, str | Path) else leave_out)]
+    reading = merged_reader_options(reader_options, negative_labels, skip_invalid)
+    pool = open_for_head(str(corpus), reading, workers.predictor.head)
+    specs = [leave_out] if isinstance(leave_out, str | Path) else leave_out
+    others = [open_corpus(str(spec), {"skip_invalid": pool.skip_invalid}) for spec in specs]
     split = split_to_label(pool, split)
     selected: list[Record] = []
 

@@ -397,3 +397,11 @@ def test_saved_answers_are_replayed(label, tmp_path):
         [record] = label(TEXT, "Unknown.", endpoint=f"http://127.0.0.1:{replay.server_port}/v1")
         replay.shutdown()
     assert triples(record) == [("Ida Voss", "works_for", "Norvik")]
+
+
+def test_negative_labels_and_skip_invalid_hold_for_the_examples(label, server, tmp_path):
+    relations = [(0, 1, "works_for"), (1, 0, "Other")]
+    example = toy.record(("Mei", "PER"), " joined ", ("Delta", "ORG"), ".", relations=relations)
+    examples = write_jsonl(tmp_path / "examples.jsonl", example, {"text": 7})
+    assert label(examples=examples, negative_labels=["Other"], skip_invalid=True)
+    assert server.requests[0]["messages"][1]["content"] == "Mei joined Delta."

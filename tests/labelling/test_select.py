@@ -90,3 +90,10 @@ def test_a_passage_keeps_the_labels_that_lie_inside_it():
         [[0, 1]],
         True,
     )
+
+
+def test_skip_invalid_holds_for_the_corpora_that_are_left_out(trained, tmp_path):
+    pool = texts(tmp_path, "Mei runs Norvik.", "Kofi lives in Lima.", 7)
+    done = toy.write_jsonl(tmp_path / "done.jsonl", [{"text": "Mei runs Norvik."}, {"text": 7}])
+    chosen = hf_relx.select(trained("cnn"), pool, count=2, leave_out=[done], skip_invalid=True)
+    assert [record["text"] for record in chosen] == ["Kofi lives in Lima."]
