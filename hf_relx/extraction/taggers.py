@@ -54,8 +54,8 @@ class Tagger:
         settings: ModelSettings,
         *,
         name: str,
-        was_asked_for: bool = True,
-        is_saved_with_model: bool = False,
+        was_asked_for: bool,
+        is_saved_with_model: bool,
     ) -> None:
         """`mapping` renames the tagger's types and drops those that it does not name."""
         if not isinstance(mapping or {}, Mapping):
@@ -160,7 +160,7 @@ class PlainWordLabeller:
 class FunctionLabeller(PlainWordLabeller):
     """A function from a sentence's text to its mentions, such as a loaded spaCy or token-classification pipeline.
 
-    It returns a spaCy `Doc`, or (start, end, type) tuples, or objects with `start`, `end` and a type.
+    It returns a spaCy `Doc`, or (start, end, type) tuples, or mappings with `start`, `end` and a type.
     """
 
     types: list[str] | None = None
@@ -234,7 +234,7 @@ def _mentions_in_answer(answer: Any) -> list[Tagged]:
     items = list(answer)
     if not items or not isinstance(items[0], Mapping):
         return [Tagged(*item) for item in items]
-    if "entity" in items[0]:
+    if {"entity", "index"} <= items[0].keys():
         # A token-classification pipeline that does not aggregate lists the tagged pieces, with gaps for the others.
         spans, tags, previous = [], [], 0
         for item in items:

@@ -144,3 +144,8 @@ def test_a_loaded_pipeline_its_folder_or_any_function_tags(extract, tagger, tmp_
 def test_a_function_that_answers_in_another_form_is_told_so(answer, extract):
     with pytest.raises(InputError, match=r"must return the \(start, end, type\)"):
         extract("Mei runs Norvik.", tagger=lambda text: answer)
+
+
+def test_another_models_mentions_are_a_taggers_answer(extract, tagger):
+    found = extract("Mei runs Norvik today.", tagger=lambda text: extract(text, tagger=tagger)["entities"])
+    assert triples(found) == [("Mei", "leads", "Norvik")]
