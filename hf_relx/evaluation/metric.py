@@ -72,7 +72,10 @@ def _as_list(one_or_several: Collection[str]) -> list[str]:
 
 
 def _encoded(records: Iterable[Record]) -> Iterator[str]:
-    return (json.dumps(record, default=repr) for record in records)
+    def plain(value: object) -> object:
+        return value.tolist() if hasattr(value, "tolist") else repr(value)
+
+    return (json.dumps(record, default=plain) for record in records)
 
 
 def _decoded(rows: list[str], source: str, labels: Labels) -> list[Record]:

@@ -1,5 +1,6 @@
 import datasets
 import evaluate
+import numpy as np
 import pytest
 
 from hf_relx.data.errors import InputError
@@ -65,3 +66,8 @@ def test_types_that_differ_only_in_spelling_are_one_and_the_callers_records_are_
     scores = scorer.compute(predictions=predicted, references=gold, symmetric="MET", strict=True)
     assert scores["per_type"]["Met"]["f1"] == scores["mentions"]["f1"] == 1
     assert predicted[0]["relations"][0]["type"] == "met"
+
+
+def test_numpy_numbers_are_numbers(scorer):
+    predicted = record((np.int64(0), np.int64(1), "met", np.float32(0.5)))
+    assert scorer.compute(predictions=[predicted], references=[record((0, 1, "met"))])["micro_f1"] == 1
