@@ -9,7 +9,7 @@ from hf_relx.corpora.checking.labels import Labels, refuse_unknown_symmetric
 from hf_relx.corpora.findings import Report
 from hf_relx.corpora.formats.jsonl import read_jsonl
 from hf_relx.data.errors import InputError
-from hf_relx.data.record import Record
+from hf_relx.data.record import Record, links_of
 from hf_relx.evaluation.claims import flagged_symmetric
 from hf_relx.evaluation.scorer import Matching, match
 
@@ -38,7 +38,7 @@ def match_files(
     if not gold:
         raise InputError(f"{gold_path} holds no records")
     named = labels.real_types(symmetric)
-    refuse_unknown_symmetric(named, {relation["type"] for record in every_record for relation in record["relations"]})
+    refuse_unknown_symmetric(named, {link["type"] for record in every_record for link in links_of(record)})
     symmetric, protocol = {*named, *flagged_symmetric(every_record)}, labels.protocol()
     for path, report in reports.items():
         for note in report.notes():

@@ -99,3 +99,11 @@ def test_the_sentence_gap_decides_what_counts_as_a_sentence_break(score):
     files = [record((0, 3, "at"))], [record(sentences=[[0, 11], [12, 27]])]
     assert score(*files, "--strict")["misses"]["sentence_break"] == 1
     assert score(*files, "--strict", "--max_sentence_gap", "1")["misses"]["sentence_break"] == 0
+
+
+def test_a_type_that_only_facts_have_may_be_symmetric(score):
+    gold, predicted = record((0, 1, "met")), record((0, 1, "met"))
+    for one, (head, tail) in ((gold, (0, 1)), (predicted, (1, 0))):
+        one["entities"] = [entity | {"entity": number} for number, entity in enumerate(one["entities"])]
+        one["facts"] = [{"head": head, "tail": tail, "type": "ally"}]
+    assert score([gold], [predicted], "--symmetric", "ally")["entity_level"]["micro_f1"] == 1
