@@ -84,7 +84,9 @@ def normalize_records(
         if isinstance(raw, str) and not needs_entities:
             raw = {"text": raw}
         place = f"{source}, item {number}"
-        yield normalize_record(_plain(raw), place=place, default_id=generated_id(number), needs_entities=needs_entities)
+        yield normalize_record(
+            plain_value(raw), place=place, default_id=generated_id(number), needs_entities=needs_entities
+        )
 
 
 def is_one_input(inputs: object) -> bool:
@@ -127,18 +129,18 @@ def _rows_of(raws: Iterable[object]) -> Iterable[object]:
     return raws
 
 
-def _plain(value: object, depth: int = 0) -> object:
+def plain_value(value: object, depth: int = 0) -> object:
     """NumPy's arrays and numbers as Python's, and pandas' NaN for a missing field as None."""
     if type(value) in (str, int) or depth > MAX_NESTING:
         return value
     if isinstance(value, Mapping):
-        return {key: _plain(item, depth + 1) for key, item in value.items()}
+        return {key: plain_value(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_plain(item, depth + 1) for item in value]
+        return [plain_value(item, depth + 1) for item in value]
     if isinstance(value, tuple):
-        return tuple(_plain(item, depth + 1) for item in value)
+        return tuple(plain_value(item, depth + 1) for item in value)
     if hasattr(value, "tolist"):
-        return _plain(value.tolist(), depth + 1)
+        return plain_value(value.tolist(), depth + 1)
     if depth == 1 and isinstance(value, float) and math.isnan(value):
         return None
     return value

@@ -10,7 +10,7 @@ import evaluate
 from hf_relx.corpora.checking.labels import Labels
 from hf_relx.corpora.findings import Report
 from hf_relx.corpora.kit.linking import placed_relations
-from hf_relx.data.normalize import normalize_records
+from hf_relx.data.normalize import normalize_records, plain_value
 from hf_relx.data.record import Record
 from hf_relx.data.scores import Scores
 from hf_relx.evaluation.scorer import match
@@ -72,10 +72,7 @@ def _as_list(one_or_several: Collection[str]) -> list[str]:
 
 
 def _encoded(records: Iterable[Record]) -> Iterator[str]:
-    def plain(value: object) -> object:
-        return value.tolist() if hasattr(value, "tolist") else repr(value)
-
-    return (json.dumps(record, default=plain) for record in records)
+    return (json.dumps(plain_value(record), default=repr) for record in records)
 
 
 def _decoded(rows: list[str], source: str, labels: Labels) -> list[Record]:
