@@ -10,6 +10,7 @@ from hf_relx.data.errors import InputError
 from hf_relx.data.options import accepts, choices_of, declared_options, default_of
 from hf_relx.data.processes import is_main_process, limit_kernel_caches
 from hf_relx.data.rendering import printable
+from hf_relx.data.results import shown_splits
 from hf_relx.evaluation.scorer import mean_scores
 from hf_relx.experiments.recipe import Recipe
 from hf_relx.features.family_settings import FAMILY_SETTINGS
@@ -34,14 +35,14 @@ def run_train(arguments: argparse.Namespace) -> None:
     recipe = read_recipe(arguments.recipe) if arguments.recipe else {}
     if "variants" in recipe or "seeds" in recipe:
         raise InputError(f"{arguments.recipe} describes several runs; give it to hf-relx experiment")
-    TrainingOptions.from_mapping(recipe, arguments.recipe)
+    TrainingOptions.from_mapping(recipe, arguments.recipe)  # so that a fault in the file is reported as the file's
     options = TrainingOptions.from_mapping(overridden(recipe, given_options(arguments)))
     limit_kernel_caches()
     # torch takes seconds to import, which help and a mistyped option do without.
     from hf_relx.training.run import run_training
 
     for schema, splits in run_training(options)["scores"].items():
-        shown = {name: scores for name, scores in splits.items() if name.startswith("test")} or splits
+        shown = shown_splits(splits)
         if shown and is_main_process():
             print(f"\n{printable(schema)}: {', '.join(shown)}")
             print_scores(mean_scores(shown))

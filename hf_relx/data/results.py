@@ -35,3 +35,8 @@ class RunResults(TypedDict):
     # By schema and then by split.
     scores: dict[str, dict[str, Scores]]
     seconds: float
+
+
+def shown_splits(splits: dict[str, Scores]) -> dict[str, Scores]:
+    """The test splits, or whatever was scored if there are none."""
+    return {name: scores for name, scores in splits.items() if name.startswith("test")} or splits

@@ -7,7 +7,7 @@ from huggingface_hub import CardData, EvalResult, ModelCard, ModelCardData
 
 from hf_relx.data.errors import InputError
 from hf_relx.data.rendering import render
-from hf_relx.data.results import RunResults
+from hf_relx.data.results import RunResults, shown_splits
 from hf_relx.data.scores import Scores
 from hf_relx.features.featurizer import Featurizer
 from hf_relx.features.settings import ModelSettings
@@ -44,7 +44,7 @@ def check_metadata(license: str | None, settings: ModelSettings) -> None:
 
 def write_card(folder: Path, featurizer: Featurizer, results: RunResults, *, name: str) -> None:
     settings = featurizer.settings
-    shown = {schema: _shown_splits(splits) for schema, splits in results["scores"].items()}
+    shown = {schema: shown_splits(splits) for schema, splits in results["scores"].items()}
     parser = settings.parser if featurizer.analyser.needs else None
     card = _card(settings, name, _metadata(settings, results, shown, name), results=results, shown=shown, parser=parser)
     (folder / CARD_FILE).write_text(card, encoding="utf-8")
@@ -62,11 +62,6 @@ def exported_card(original: str, settings: ModelSettings, *, name: str) -> str:
 def _card(settings: ModelSettings, name: str, metadata: CardData, **values: object) -> str:
     values |= {"example": _example_input(settings), "credits": _CREDITS}
     return render("hub/card.md.jinja", model=settings, name=name, metadata=metadata, **values)
-
-
-def _shown_splits(splits: _Splits) -> _Splits:
-    """The test splits, or whatever was scored if there are none."""
-    return {name: scores for name, scores in splits.items() if name.startswith("test")} or splits
 
 
 def _metadata(settings: ModelSettings, results: RunResults, shown: dict[str, _Splits], name: str) -> ModelCardData:
