@@ -25,7 +25,7 @@ def parse_assignments(flag: str, items: Iterable[str]) -> dict[str, str]:
     return assigned
 
 
-def parse_reader_options(items: Iterable[str], flag: str = "reader_options") -> dict[str, object]:
+def parse_yaml_assignments(flag: str, items: Iterable[str]) -> dict[str, object]:
     """Values are read as YAML, so `negative_labels=[NA, nothing]` is a list."""
     options: dict[str, object] = {}
     for key, text in parse_assignments(flag, items).items():
@@ -39,7 +39,6 @@ def parse_reader_options(items: Iterable[str], flag: str = "reader_options") -> 
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
-    """Add CORPUS, --reader_options, --skip_invalid and --negative_labels."""
     parser.add_argument(
         "corpus",
         metavar="CORPUS",
@@ -51,7 +50,7 @@ def add_corpus(parser: argparse.ArgumentParser) -> None:
         "KEY=VALUE",
         "options of the corpus's format, with values as in YAML: event_arguments=true unlisted_pairs=unrelated",
     )
-    add_label_arguments(parser)
+    add_reading_flags(parser)
 
 
 def add_list_argument(parser: argparse.ArgumentParser, flag: str, metavar: str, about: str) -> None:
@@ -59,8 +58,8 @@ def add_list_argument(parser: argparse.ArgumentParser, flag: str, metavar: str, 
     parser.add_argument(flag, nargs="+", action="extend", default=[], metavar=metavar, help=about)
 
 
-def add_label_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add --skip_invalid and --negative_labels, which is None when absent and [] when given with no label."""
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    """--negative_labels is None when absent, and [] when given with no label."""
     parser.add_argument(
         "--skip_invalid", action="store_true", help="leave out and count invalid annotations, and do not stop at them"
     )
@@ -79,5 +78,5 @@ def add_symmetric(parser: argparse.ArgumentParser) -> None:
 
 def reader_options(arguments: argparse.Namespace) -> dict[str, object]:
     """The reader options that were given, by any of the flags above."""
-    given = parse_reader_options(arguments.reader_options)
+    given = parse_yaml_assignments("reader_options", arguments.reader_options)
     return merged_reader_options(given, arguments.negative_labels, arguments.skip_invalid)

@@ -1,9 +1,9 @@
-"""The commands that get labels: label and select."""
+"""The commands that get labels: label and select. Each imports what it alone needs."""
 
 import argparse
 
 import hf_relx
-from hf_relx.cli.arguments import add_corpus, add_list_argument, parse_reader_options, reader_options, values_of
+from hf_relx.cli.arguments import add_corpus, add_list_argument, parse_yaml_assignments, reader_options, values_of
 from hf_relx.data.processes import use_one_thread
 from hf_relx.labelling.passages import PASSAGE_CHARACTERS
 
@@ -55,7 +55,7 @@ def run_label(arguments: argparse.Namespace) -> None:
         arguments.labels,
         arguments.corpus,
         reader_options=reader_options(arguments),
-        request_options=parse_reader_options(arguments.request_options, "request_options"),
+        request_options=parse_yaml_assignments("request_options", arguments.request_options),
         **values_of(arguments, *names, "concurrency", "timeout"),
     )
 

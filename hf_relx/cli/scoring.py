@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from hf_relx.cli.arguments import add_label_arguments, add_symmetric, values_of
+from hf_relx.cli.arguments import add_reading_flags, add_symmetric, values_of
 from hf_relx.cli.printing import print_comparison, print_scores
 from hf_relx.data.errors import InputError
 from hf_relx.evaluation.scorer import Matching, compare
@@ -29,7 +29,7 @@ def run_score(arguments: argparse.Namespace) -> None:
 def _add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", type=Path, metavar="GOLD.jsonl", help="records with the right relations")
     add_symmetric(parser)
-    add_label_arguments(parser)
+    add_reading_flags(parser)
     parser.add_argument(
         "--strict", action="store_true", help="for mentions found from raw text: both entity types must be right too"
     )

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import Field
 from typing import Any
 
-from hf_relx.cli.arguments import parse_assignments, parse_reader_options
+from hf_relx.cli.arguments import parse_assignments, parse_yaml_assignments
 from hf_relx.cli.printing import print_scores
 from hf_relx.data.errors import InputError
 from hf_relx.data.options import accepts, choices_of, declared_options, default_of
@@ -127,7 +127,7 @@ def _mapping(name: str, items: list[str]) -> object:
     if name != "reader_options":
         return parse_assignments(name, items)
     nested: dict[str, Any] = {}
-    for dotted, value in parse_reader_options(items).items():
+    for dotted, value in parse_yaml_assignments(name, items).items():
         corpus, _, key = dotted.rpartition(".")
         (nested.setdefault(corpus, {}) if corpus else nested)[key] = value
     return nested

@@ -13,7 +13,7 @@ _KEYS_OF_SECTION = {"entities": _TEXTS, "relations": (*_TEXTS, "head", "tail", "
 
 
 @dataclass(frozen=True)
-class Label:
+class DescribedLabel:
     type: str
     description: str = ""
     # For a type that is a code, such as P26.
@@ -36,10 +36,10 @@ class Label:
 class LabelFile:
     """Each kind of label by its `spelling_key`."""
 
-    entities: dict[str, Label] = field(default_factory=dict)
-    relations: dict[str, Label] = field(default_factory=dict)
+    entities: dict[str, DescribedLabel] = field(default_factory=dict)
+    relations: dict[str, DescribedLabel] = field(default_factory=dict)
     # Those of a flat file, which does not say what they label.
-    others: dict[str, Label] = field(default_factory=dict)
+    others: dict[str, DescribedLabel] = field(default_factory=dict)
 
 
 def read_label_file(path: str | Path) -> LabelFile:
@@ -63,8 +63,10 @@ def _only_texts(entry: object) -> object:
     return {key: entry[key] for key in _TEXTS if key in entry} if isinstance(entry, dict) else entry
 
 
-def _section(content: dict[str, Any], name: str, path: str, entities: dict[str, Label]) -> dict[str, Label]:
-    entries, labels = content.get(name) or {}, dict[str, Label]()
+def _section(
+    content: dict[str, Any], name: str, path: str, entities: dict[str, DescribedLabel]
+) -> dict[str, DescribedLabel]:
+    entries, labels = content.get(name) or {}, dict[str, DescribedLabel]()
     if isinstance(entries, list) and all(isinstance(entry, str) for entry in entries):
         entries = dict.fromkeys(entries)
     if not isinstance(entries, dict):
@@ -81,7 +83,7 @@ def _section(content: dict[str, Any], name: str, path: str, entities: dict[str, 
     return labels
 
 
-def _label(key: object, entry: object, path: str, entities: dict[str, Label]) -> Label:
+def _label(key: object, entry: object, path: str, entities: dict[str, DescribedLabel]) -> DescribedLabel:
     if key is None or isinstance(key, bool) or not str(key).strip():
         raise InputError(f"{path}: a label is read as {key!r}; put quotes round one such as NO, ON or NULL")
     fields: dict[str, Any] = entry if isinstance(entry, dict) else {"description": "" if entry is None else entry}
@@ -98,4 +100,4 @@ def _label(key: object, entry: object, path: str, entities: dict[str, Label]) ->
         return tuple(entities[spelling_key(name)].type for name in names)
 
     description, name = fields.get("description", ""), fields.get("name", "")
-    return Label(str(key).strip(), description, name, types("head"), types("tail"), symmetric)
+    return DescribedLabel(str(key).strip(), description, name, types("head"), types("tail"), symmetric)

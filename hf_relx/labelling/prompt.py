@@ -10,7 +10,7 @@ from hf_relx.corpora.findings import Fault, Report
 from hf_relx.corpora.kit.name_finder import name_key
 from hf_relx.corpora.kit.named_triples import MAX_TRIPLES, Name, Triple, place_triples, read_name, read_triple
 from hf_relx.data.errors import InputError
-from hf_relx.data.label_file import Label, LabelFile
+from hf_relx.data.label_file import DescribedLabel, LabelFile
 from hf_relx.data.labels import means_no_relation, spelling_key
 from hf_relx.data.record import Record, without_mentions
 from hf_relx.labelling.endpoint import Answer
@@ -49,7 +49,7 @@ class Prompt:
         return [*self._opening, {"role": "user", "content": passage}]
 
     def response_format(self) -> dict[str, object]:
-        def one_of(labels: dict[str, Label]) -> dict[str, object]:
+        def one_of(labels: dict[str, DescribedLabel]) -> dict[str, object]:
             return {"type": "string", "enum": [label.type for label in labels.values()]}
 
         def having(**properties: object) -> dict[str, object]:
@@ -187,7 +187,7 @@ class Prompt:
         }
 
 
-def _described(label: Label) -> str:
+def _described(label: DescribedLabel) -> str:
     rules = [f"{side}: {' or '.join(types)}" for side, types in (("head", label.head), ("tail", label.tail)) if types]
     rules += ["no direction"] * label.symmetric
     return f"- {label.type}" + f": {label.meaning}" * bool(label.meaning) + f" ({'; '.join(rules)})" * bool(rules)
