@@ -30,6 +30,10 @@ class RecipeStage(pydantic.BaseModel, extra="allow", coerce_numbers_to_str=True)
 
     corpora: list[str] | None = None
 
+    @property
+    def given(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
 
 class Variant(RecipeStage):
     """One cell of the table: `name` is its row and `column` its column."""
@@ -42,6 +46,10 @@ class Variant(RecipeStage):
     # In percent, by test split or "mean": F1, or precision, recall and F1.
     published: dict[str, float | tuple[float, float, float]] = {}
 
+    def is_picked_by(self, wanted: str) -> bool:
+        """By its name, or by the one corpus that it trains on."""
+        return wanted == self.name or [wanted] == self.corpora
+
 
 class _RecipeFile(pydantic.BaseModel, extra="allow"):
     seeds: list[int] = pydantic.Field(default=[0, 1, 2], min_length=1)
@@ -51,7 +59,6 @@ class _RecipeFile(pydantic.BaseModel, extra="allow"):
 
 class Recipe:
     def __init__(self, content: Mapping[str, Any], flags: Mapping[str, Any], source: str, only: Sequence[str]) -> None:
-        """`only` picks variants by their name or by the one corpus that they train on."""
         try:
             self._file = _RecipeFile.model_validate(content)
         except pydantic.ValidationError as error:
@@ -67,21 +74,21 @@ class Recipe:
         self.folder = Path(self.shared.output_dir)
 
         variants = self._file.variants or [Variant(name=self.shared.model or DEFAULT_MODEL)]
-        cells = [(v.name, v.column, v.corpora, (v.model_extra or {}).get("main_schema")) for v in variants]
+        cells = [(v.name, v.column, v.corpora, v.given.get("main_schema")) for v in variants]
         if repeated := [v.name for v, cell in zip(variants, cells, strict=True) if cells.count(cell) > 1]:
             raise InputError(f"{source}: two variants named {repeated[0]!r} would fill the same cells of the table")
         for wanted in only:
-            if not any(wanted == v.name or [wanted] == v.corpora for v in variants):
+            if not any(variant.is_picked_by(wanted) for variant in variants):
                 names = ", ".join(dict.fromkeys(variant.name for variant in variants))
                 raise InputError(f"{source} has no variant {wanted!r}, only {names}")
-        self.variants = [v for v in variants if not only or any(w == v.name or [w] == v.corpora for w in only)]
-        self._names_models = any({"model", "init_from"} & {*(v.model_extra or ()), *v.grid} for v in variants)
+        self.variants = [v for v in variants if not only or any(map(v.is_picked_by, only))]
+        self._names_models = any({"model", "init_from"} & {*v.given, *v.grid} for v in variants)
         self.is_whole = len(self.variants) == len(variants)
 
     def seeds(self, variant: Variant) -> list[int]:
         if self._flagged_seeds or "seed" in self._flags:
             return self._flagged_seeds or [self.shared.seed]
-        if "seed" in {**self._common, **(variant.model_extra or {}), **variant.grid}:
+        if "seed" in {**self._common, **variant.given, **variant.grid}:
             raise InputError(f"{self.source}: an experiment takes a list of seeds, not a seed")
         return variant.seeds or self._file.seeds
 
@@ -92,13 +99,13 @@ class Recipe:
 
     def stages(self, variant: Variant, point: dict[str, Any], seed: int) -> list[TrainingOptions]:
         """The options of one run, after those of its pretraining if it has any."""
-        own = overridden(overridden(self._common, variant.model_extra or {}), point)
+        own = overridden(overridden(self._common, variant.given), point)
         flags = {**self._flags, "seed": seed}
         main = self._options(variant, variant.corpora, overridden(own, flags))
         if variant.pretrain is None:
             return [main]
         own, flags = ({k: v for k, v in given.items() if k not in _SECOND_STAGE_ONLY} for given in (own, flags))
-        first = overridden(overridden({**own, "score_splits": []}, variant.pretrain.model_extra or {}), flags)
+        first = overridden(overridden({**own, "score_splits": []}, variant.pretrain.given), flags)
         return [self._options(variant, variant.pretrain.corpora, first), main]
 
     def _options(self, variant: Variant, corpora: list[str] | None, given: dict[str, Any]) -> TrainingOptions:

@@ -133,8 +133,10 @@ class Experiment:
     def _survey(self, options: TrainingOptions, *, with_left_out: bool = False) -> list[_Surveyed]:
         surveyed, untrained = [], (*(options.leave_out or ()), *(options.unlabelled or ()))
         for spec in (*(options.data or ()), *(untrained if with_left_out else ())):
-            if (key := digest([spec, options.reader_options])) not in self._surveyed:
-                (corpus,), is_unlabelled = open_corpora([spec], options), spec in (options.unlabelled or ())
+            is_unlabelled = spec in (options.unlabelled or ())
+            key = digest([spec, options.reader_options, options.negative_labels, options.skip_invalid, is_unlabelled])
+            if key not in self._surveyed:
+                (corpus,) = open_corpora([spec], options)
                 splits = {split: list(corpus.records(split, for_prediction=is_unlabelled)) for split in corpus.splits}
                 content = digest([corpus.name, *([split, digest(records)] for split, records in splits.items())])
                 types = {relation["type"] for record in splits.get("train", ()) for relation in record["relations"]}

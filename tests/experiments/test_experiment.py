@@ -130,3 +130,9 @@ def test_a_symmetric_type_is_symmetric_however_each_corpus_spells_it(experiment,
     assert experiment(variants, data=data, seeds=[0], symmetric=["met_with"], num_train_epochs=1)[0] == 0
     configs = [json.loads(path.read_text()) for path in (tmp_path / "out" / "runs").glob("*/config.json")]
     assert sorted(config["heads"][0]["schema"]["symmetric"] for config in configs) == [["Met With"], ["met_with"]]
+
+
+def test_a_variant_that_cannot_read_an_earlier_ones_corpus_is_found_before_that_trains(experiment, tmp_path):
+    corpus = toy.write_jsonl(tmp_path / "faulty.jsonl", [*toy.records(20), {"text": 7}])
+    status, _, errors = experiment([{"name": "first", "skip_invalid": True}, {"name": "last"}], data=str(corpus))
+    assert status == 1 and "line 21" in errors and not (tmp_path / "out").exists()
