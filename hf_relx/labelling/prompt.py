@@ -189,8 +189,10 @@ class Prompt:
 
 def _described(label: DescribedLabel) -> str:
     rules = [f"{side}: {' or '.join(types)}" for side, types in (("head", label.head), ("tail", label.tail)) if types]
-    rules += ["no direction"] * label.symmetric
-    return f"- {label.type}" + f": {label.meaning}" * bool(label.meaning) + f" ({'; '.join(rules)})" * bool(rules)
+    if label.symmetric:
+        rules.append("no direction")
+    line = f"- {label.type}: {label.meaning}" if label.meaning else f"- {label.type}"
+    return f"{line} ({'; '.join(rules)})" if rules else line
 
 
 def _lists_in(answer: Answer) -> tuple[list, list]:
