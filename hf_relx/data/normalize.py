@@ -3,7 +3,7 @@
 import math
 import reprlib
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import takewhile
 from typing import Any, cast
 
@@ -313,32 +313,28 @@ def entity_fault(entity: _Unchecked, text: str) -> str | None:
 
 
 def relation_fault(relation: _Unchecked, mentions: int) -> str | None:
-    for name in ("head", "tail", "type"):
-        if name not in relation:
-            return f"'{name}' is missing"
-    for side in ("head", "tail"):
-        if type(relation[side]) is not int or not 0 <= relation[side] < mentions:
-            return f"'{side}' must be an index into the {mentions} entities, not {reprlib.repr(relation[side])}"
-    return _label_fault(relation)
+    expected = f"an index into the {mentions} entities"
+    return _link_fault(relation, expected, lambda end: type(end) is int and 0 <= end < mentions)
 
 
 def fact_fault(fact: _Unchecked, names: Collection[str | int] | None) -> str | None:
     """With no `names`, its entities need have no mention."""
+    expected = "the 'entity' value of a mention"
+    return _link_fault(fact, expected, lambda end: _is_name(end) and (names is None or end in names))
+
+
+def _link_fault(link: _Unchecked, expected: str, is_end: Callable[[object], bool]) -> str | None:
     for name in ("head", "tail", "type"):
-        if name not in fact:
+        if name not in link:
             return f"'{name}' is missing"
     for side in ("head", "tail"):
-        if not _is_name(fact[side]) or (names is not None and fact[side] not in names):
-            return f"'{side}' must be the 'entity' value of a mention, not {reprlib.repr(fact[side])}"
-    return _label_fault(fact)
-
-
-def _label_fault(relation: _Unchecked) -> str | None:
-    if not _is_label(relation["type"]):
-        return f"'type' must be a string that is not blank, not {reprlib.repr(relation['type'])}"
-    if not isinstance(relation.get("symmetric", False), bool):
-        return f"'symmetric' must be true or false, not {reprlib.repr(relation['symmetric'])}"
-    score = relation.get("score", 0)
+        if not is_end(link[side]):
+            return f"'{side}' must be {expected}, not {reprlib.repr(link[side])}"
+    if not _is_label(link["type"]):
+        return f"'type' must be a string that is not blank, not {reprlib.repr(link['type'])}"
+    if not isinstance(link.get("symmetric", False), bool):
+        return f"'symmetric' must be true or false, not {reprlib.repr(link['symmetric'])}"
+    score = link.get("score", 0)
     if type(score) is not int and not (isinstance(score, float) and math.isfinite(score)):
         return f"'score' must be a number, not {reprlib.repr(score)}"
     return None
