@@ -109,7 +109,7 @@ def stating_sentences(document: dict) -> dict[frozenset[int], set[int]]:
     return stating
 
 
-def sentences_of(document: Record, stating: dict[frozenset[int], set[int]], names: dict[str, str]) -> Iterator[Record]:
+def sentences_of(document: Record, stating: dict[frozenset, set[int]], names: dict[str, str]) -> Iterator[Record]:
     """Each sentence with its mentions, and with the relations that it states."""
     for number, (start, end) in enumerate(document["sentences"]):
         inside = {index: e for index, e in enumerate(document["entities"]) if start <= e["start"] and e["end"] <= end}

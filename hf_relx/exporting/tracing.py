@@ -100,17 +100,22 @@ class _Call(nn.Module):
         self.model, self.function = model, function
 
     def forward(self, inputs: Inputs) -> Tensor:
-        with _WholeArrayBags():
+        with _ExportedForms():
             return self.function(inputs)
 
 
-class _WholeArrayBags(TorchFunctionMode):
-    """ONNX has no `embedding_bag`, and the exporter would write a loop over the bags."""
+class _ExportedForms(TorchFunctionMode):
+    """For `embedding_bag` the exporter would write a loop, and for `index_add` what is unsafe on several threads."""
 
     def __torch_function__(
         self, function: Callable, types: object, args: tuple = (), kwargs: Mapping[str, Any] | None = None
     ) -> Any:
-        return (_embedding_bag if function is functional.embedding_bag else function)(*args, **(kwargs or {}))
+        forms: dict[Callable, Callable] = {functional.embedding_bag: _embedding_bag, Tensor.index_add: _index_add}
+        return forms.get(function, function)(*args, **(kwargs or {}))
+
+
+def _index_add(table: Tensor, axis: int, rows: Tensor, values: Tensor) -> Tensor:
+    return table.scatter_add(axis, rows[:, None].expand_as(values), values)
 
 
 def _embedding_bag(

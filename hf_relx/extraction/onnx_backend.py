@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy._core._multiarray_umath import __cpu_features__
 
+from hf_relx.data.digest import files_stamp
 from hf_relx.data.errors import InputError
 from hf_relx.data.processes import usable_cores
 from hf_relx.features.cnn import with_whole_words_apart
@@ -25,8 +27,8 @@ except ImportError:
     raise InputError("an exported model needs ONNX Runtime: pip install onnxruntime") from None
 
 ENCODER_GRAPH, EDGE_GRAPH = "encoder.onnx", "edges.onnx"
-# As many as keep a layer's values in the processor's cache.
-_BATCH_WORDS = {"cnn": 1024, "transformer": 256}
+# Larger batches leave the processor's cache, and smaller ones cost more calls.
+_BATCH_WORDS = {"cnn": 2048, "transformer": 256}
 # The graph copies the state of each position that a pair pools.
 _POOLED_AT_ONCE = 4096
 
@@ -51,13 +53,17 @@ class OnnxBackend:
 
     def __init__(self, files: Mapping[str, Path], settings: ModelSettings) -> None:
         """`files` has the path of each of the model's `graph_names`."""
-        # A forked worker that freed the graphs that it inherited would wait for ever on their threads.
-        self._ever_opened: list[object] = []
         self.batch_words = _BATCH_WORDS[settings.family]
-        self._files, self._threads = files, 0
-        self._may_overflow = settings.export_format == 1 and not _has_vnni()
-        self._graphs: dict[str, Graph] = {}
-        self._opened()
+        is_first_format = settings.export_format == 1
+        self._open = partial(Graph, may_overflow=is_first_format and not _has_vnni())
+        # On several threads, ONNX Runtime's ScatterND loses updates to one row. Only this graph does without it.
+        self._is_threaded = settings.family == "transformer" and not is_first_format
+        self._graphs = {name: self._open(str(path)) for name, path in files.items() if name != ENCODER_GRAPH}
+        self._encoder_file = files[ENCODER_GRAPH].absolute()
+        self._stamp = files_stamp(self._encoder_file)
+        # By their threads. A forked worker that freed one that it inherited would wait for ever on those.
+        self._encoders: dict[int, Graph] = {}
+        self._encoder()
 
     @classmethod
     def open(cls, source: ModelSource, settings: ModelSettings) -> "OnnxBackend":
@@ -66,30 +72,31 @@ class OnnxBackend:
         return cls(files, settings)
 
     def encode(self, inputs: Arrays) -> np.ndarray:
-        graph = self._opened()[ENCODER_GRAPH]
+        graph = self._encoder()
         return graph.run(with_whole_words_apart(inputs) if "whole_words" in graph.input_names else inputs)
 
     def score_edges(self, states: np.ndarray) -> np.ndarray:
-        return self._opened()[EDGE_GRAPH].run({"states": states})
+        return self._graphs[EDGE_GRAPH].run({"states": states})
 
     def score_spans(self, states: np.ndarray, inputs: Arrays, head_index: int) -> np.ndarray:
-        return self._opened()[mention_graph(head_index)].run({**inputs, "states": states})
+        return self._graphs[mention_graph(head_index)].run({**inputs, "states": states})
 
     def score_pairs(self, inputs: Arrays, head_index: int, states: np.ndarray | None = None) -> np.ndarray:
         states = self.encode(inputs) if states is None else states
-        graph = self._opened()[pair_graph(head_index)]
-        return np.concatenate([graph.run({**part, "states": states}) for part in pair_parts(inputs, _POOLED_AT_ONCE)])
+        graph, parts = self._graphs[pair_graph(head_index)], pair_parts(inputs, _POOLED_AT_ONCE)
+        logits = np.concatenate([graph.run({**part, "states": states}) for part in parts])
+        return logits.take(inputs["asked_pairs"], axis=0) if "asked_pairs" in inputs else logits
 
     def explain(self, inputs: Arrays, direction: np.ndarray) -> None:
         return None
 
-    def _opened(self) -> dict[str, "Graph"]:
-        """A forked worker has one thread, and cannot use the thread pools that it inherited."""
-        if (threads := usable_cores()) != self._threads:
-            self._graphs = {name: Graph(str(path), threads, self._may_overflow) for name, path in self._files.items()}
-            self._threads = threads
-            self._ever_opened.append(self._graphs)
-        return self._graphs
+    def _encoder(self) -> "Graph":
+        """A forked worker has one thread, and cannot use the thread pool that it inherited."""
+        if (threads := usable_cores() if self._is_threaded else 1) not in self._encoders:
+            if files_stamp(self._encoder_file) != self._stamp:
+                raise InputError(f"{self._encoder_file} has changed since this model was opened; open the model again")
+            self._encoders[threads] = self._open(str(self._encoder_file), threads)
+        return self._encoders[threads]
 
 
 class Graph:

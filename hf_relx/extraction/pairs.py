@@ -1,19 +1,15 @@
 """Score candidate pairs, in batches of bounded size."""
 
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, combinations
-from math import comb
 
 import numpy as np
 
-from hf_relx.data.record import Record, Span
+from hf_relx.data.record import Span
 from hf_relx.extraction.backend import Backend, in_groups, pause, scoring_batches
 from hf_relx.extraction.decision import ScoredPairs, bag_logits
 from hf_relx.features.batch import TYPE, Batch, Row, joined
-from hf_relx.features.featurizer import MAX_ROW_PAIRS, Featurizer
+from hf_relx.features.featurizer import Featurizer
 from hf_relx.text.passage import Example
 
 # Rows are sorted by length among this many words and pairs.
@@ -40,16 +36,6 @@ class PairScorer:
             for rows in (*self.batches(unread), *self.batches(read)):
                 yield self.score_batch(rows)
 
-    def among_rivals(self, records: Sequence[Record]) -> Iterator[ScoredPairs]:
-        """For records that list their pairs, under a head that learnt to weigh each pair against all the others."""
-        asked = {number: set(map(frozenset, each["pairs"])) for number, each in enumerate(records) if "pairs" in each}
-        widened = [_with_rivals(record) if "pairs" in record else record for record in records]
-        for scored in self(self.featurizer.analyser.examples(widened, self.head_index)):
-            kept = [
-                number not in asked or frozenset(pair) in asked[number] for number, *pair in scored.origins.tolist()
-            ]
-            yield ScoredPairs(*(column[kept] for column in scored))
-
     def batches(self, rows: Sequence[Row]) -> list[list[Row]]:
         rereads = self.featurizer.settings.span_encoder is None
         return list(scoring_batches(rows, self.backend.batch_words, rereads_passages=rereads))
@@ -69,16 +55,6 @@ class PairScorer:
             logits, is_best = bag_logits(logits, self.featurizer.bag_inputs(batch))
             plausible &= is_best
         return ScoredPairs(origins, batch.sentences_apart > 0, plausible, logits)
-
-
-def _with_rivals(record: Record) -> Record:
-    """The record with all other pairs of each sentence that has a listed mention, if they fit in one row."""
-    starts, listed = [start for start, _ in record["sentences"]], set(chain.from_iterable(record["pairs"]))
-    by_sentence = defaultdict(list)
-    for index, entity in enumerate(record["entities"]):
-        by_sentence[bisect_right(starts, entity["start"])].append(index)
-    together = [each for each in by_sentence.values() if listed & set(each) and comb(len(each), 2) <= MAX_ROW_PAIRS]
-    return {**record, "pairs": [*record["pairs"], *(list(pair) for each in together for pair in combinations(each, 2))]}
 
 
 def _size_of(example: Example) -> int:

@@ -151,8 +151,6 @@ class HeadPredictor:
             for record, entities in zip(records, find(records), strict=True):
                 record["entities"] = entities
         typed = list(map(self.with_types, records))
-        if self.finder and self.settings.weighs_rivals and any("pairs" in record for record in typed):
-            return self._score.among_rivals(typed)
         return self._score(self.featurizer.analyser.examples(typed, self.index, were_found=raw_text))
 
     def _in_one_pass(self, records: list[Record], finder: MentionFinder) -> Iterator[ScoredPairs]:

@@ -23,6 +23,7 @@ class PairQuestion(NamedTuple):
     pairs: Column = ()  # each pair's earlier mention and its later one
     labels: Column = ()  # each pair's first gold label
     further_labels: Column = ()  # a pair and one more label of its
+    rivals: Column = ()  # as `pairs`, but only to be weighed against those
 
 
 class SpanQuestion(NamedTuple):
@@ -61,6 +62,15 @@ class Batch:
         self.rows = rows
         self.pair_questions = [row.pairs for row in rows if row.pairs]
         self.span_questions = [row.spans for row in rows if row.spans]
+
+    def with_rivals(self) -> tuple["Batch", np.ndarray]:
+        """The batch that also asks about its rivals, and where this one's pairs stand in that."""
+        rows = []
+        for row, asked in zip(self.rows, self.pair_questions, strict=True):
+            pairs = [*asked.pairs, *asked.rivals]
+            rows.append(row._replace(pairs=asked._replace(pairs=pairs, labels=[0] * (len(pairs) // 2), rivals=())))
+        whole = Batch(rows)
+        return whole, ranges(starts_of(whole.pair_counts), self.pair_counts)
 
     def values(self, column: str) -> np.ndarray:
         return joined([row.columns[column] for row in self.rows])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, islice
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from hf_relx.features.spans import SpanEncoding, rivalries
 from hf_relx.features.transformer import TransformerEncoding
 from hf_relx.text.candidates import PAIRS_IN_A_BAG, Candidates
 from hf_relx.text.layout import Budget
-from hf_relx.text.passage import Example, Mention, Passage, Targets
+from hf_relx.text.passage import Example, Mention, Pair, Passage, Targets
 from hf_relx.text.wordnet import LEXICON_FILE
 
 # A saved model gets this table with its own families alone.
@@ -129,7 +130,7 @@ class Featurizer:
 
         `relatable_only` leaves out the pairs whose types allow no relation.
         """
-        passage, (mentions, pairs, labels) = example
+        passage, (mentions, pairs, labels, are_listed) = example
         mentions = [self._with_known_type(mention, head_index) for mention in mentions]
         if relatable_only:
             allowed, types = self._relatable_types[head_index], [self._type_ids[mention.type] for mention in mentions]
@@ -151,6 +152,8 @@ class Featurizer:
             for encoding in self.encodings:
                 columns |= encoding.encode_pairs(passage, some)
             asked = PairQuestion(entities, described, sides, *self._labels(some, head_index))
+            if (parts > 1 or are_listed) and self.settings.weighs_rivals:
+                asked = asked._replace(rivals=_rivals_of(some.pairs, example.targets))
             yield row._replace(columns=columns, pairs=asked)
 
     def span_row(self, passage: Passage, head_index: int, asked: SpanQuestion) -> Row:
@@ -184,10 +187,12 @@ class Featurizer:
     def pair_inputs(self, batch: Batch) -> Arrays:
         schemas = batch.head_indexes
         inputs: Arrays = {"schema": schemas[batch.passage_of_pair], "schemas_present": sorted(set(schemas.tolist()))}
+        if any(len(asked.rivals) for asked in batch.pair_questions):
+            batch, inputs["asked_pairs"] = batch.with_rivals()
         for encoding in self.encodings:
             inputs |= encoding.collate_pairs(batch)
         if self.settings.weighs_rivals:
-            relatable = self._relatable[inputs["schema"], *batch.pair_mentions[:, :, TYPE].T]
+            relatable = self._relatable[schemas[batch.passage_of_pair], *batch.pair_mentions[:, :, TYPE].T]
             inputs["pair_rivalries"] = rivalries(batch.pairs, relatable)
         return inputs
 
@@ -287,3 +292,15 @@ class Featurizer:
 
     def __reduce__(self) -> tuple[type, tuple[ModelSettings, dict[str, str]]]:
         return type(self), (self.settings, self.assets)
+
+
+def _rivals_of(asked: list[Pair], targets: Targets) -> Column:
+    """The passage's other candidates that share a mention with these, up to a row's worth."""
+    sides, taken, mentions = dict.fromkeys(chain.from_iterable(asked)), set(asked), range(len(targets.mentions))
+    if targets.are_listed:
+        sharing = ((min(side, other), max(side, other)) for side in sides for other in mentions if other != side)
+    else:
+        sharing = (pair for pair in targets.pairs if pair[0] in sides or pair[1] in sides)
+    # A pair can come up once for each of its mentions.
+    rivals = dict.fromkeys(islice((pair for pair in sharing if pair not in taken), 2 * MAX_ROW_PAIRS))
+    return list(chain.from_iterable(rivals))

@@ -14,20 +14,27 @@ from hf_relx.text.passage import Passage
 
 # This many cover nearly all of a language's running text, in about 10 MB for each cache.
 CACHED_WORDS = 50_000
+_MOST_NUMBERED_WORDS = 100_000
 
 
-class WordNumbers:
+class WordNumbers(dict[str, bytes]):
     """Some integers for each word, none of them negative: `fixed` of them, and then any number of pieces.
 
     They are kept as bytes, each word's after a -1, so a passage takes one look-up a word and no loop in Python.
     """
 
     def __init__(self, numbers_of: Callable[[str], Sequence[int]], fixed: int = 0) -> None:
-        self._packed = lru_cache(CACHED_WORDS)(lambda word: array("i", [-1, *numbers_of(word)]).tobytes())
-        self._places = np.arange(1 + fixed)
+        self._numbers_of, self._places = numbers_of, np.arange(1 + fixed)
+
+    def __missing__(self, word: str) -> bytes:
+        # Starting afresh costs less than keeping the words in order of use.
+        if len(self) >= _MOST_NUMBERED_WORDS:
+            self.clear()
+        packed = self[word] = array("i", [-1, *self._numbers_of(word)]).tobytes()
+        return packed
 
     def column(self, words: Iterable[str]) -> np.ndarray:
-        return np.frombuffer(b"".join(map(self._packed, words)), np.intc)
+        return np.frombuffer(b"".join(map(self.__getitem__, words)), np.intc)
 
     def unpacked(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """From columns end to end: the fixed numbers as [words, fixed], the pieces, and where each word's start."""

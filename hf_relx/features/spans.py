@@ -201,7 +201,7 @@ def pair_parts(inputs: Arrays, positions: int) -> Iterator[Arrays]:
     for first, after in pairwise([*firsts, len(pair_edges) - 1]):
         part = {name: values[first:after] for name, values in inputs.items() if name.startswith("pair_")}
         if "pair_rivalries" in part:
-            part["pair_rivalries"] = part["pair_rivalries"] - 2 * first
+            part["pair_rivalries"] = np.subtract(part["pair_rivalries"], 2 * first)
         yield {
             **inputs,
             **part,

@@ -226,4 +226,4 @@ class Candidates:
                 (mentions[i].group, mentions[j].group) if self.layout.relates_entities else pair
             ):
                 labels[i, j] = gold
-        return Targets(mentions, placed, labels)
+        return Targets(mentions, placed, labels, "pairs" in self.layout.record)

@@ -80,6 +80,8 @@ class Targets(NamedTuple):
     mentions: list[Mention]
     pairs: list[Pair]
     labels: dict[Pair, list[Label]]
+    # Whether the record listed these pairs, so that the passage may have other candidates.
+    are_listed: bool = False
 
     def mention_pairs(self) -> list[tuple[Mention, Mention]]:
         return [(self.mentions[earlier], self.mentions[later]) for earlier, later in self.pairs]

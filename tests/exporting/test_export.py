@@ -18,6 +18,7 @@ from hf_relx.exporting import export as export_module
 from hf_relx.exporting.quantization import quantize
 from hf_relx.extraction.onnx_backend import Graph
 from tests import toy
+from tests.models.test_rivals import CROWDED
 from tests.processes import ROOT, python, without
 
 TEXTS = [
@@ -51,6 +52,7 @@ def with_rough_scores(predictions):
 )
 def test_the_answers_are_the_originals(model, schemas, trained, exported):
     inputs = [*toy.records(12), *toy.records(6, 0, toy.TRADE), *([] if "cnn:given" in model else TEXTS)]
+    inputs.append(CROWDED | {"pairs": [[0, 1], [2, 3]]})
     original, copy = Extractor.from_pretrained(trained(*model)), Extractor.from_pretrained(exported(*model))
     for schema in schemas:
         expected = original.predict(inputs, schema=schema)
@@ -100,8 +102,34 @@ def test_int8_is_smaller_and_finds_the_same(parts, tiny, command, tmp_path):
 def test_without_vnni_only_a_released_export_takes_the_slower_way(exported, monkeypatch):
     monkeypatch.setattr("hf_relx.extraction.onnx_backend._has_vnni", lambda: False)
     for folder, expected in {ROOT / "tests/models/version2/transformer-int8": "1", exported("cnn:given"): "0"}.items():
-        session = Extractor.from_pretrained(folder).backend._graphs["encoder.onnx"]._session
+        session = Extractor.from_pretrained(folder).backend._encoder()._session
         assert session.get_session_options().get_session_config_entry("session.x64quantprecision") == expected
+
+
+def test_no_graph_that_scatters_runs_on_several_threads(exported, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    threaded = []
+    for folder in (ROOT / "tests/models/version2/transformer-int8", exported("cnn:given"), exported("transformer:bpe")):
+        backend = Extractor.from_pretrained(folder).backend
+        for name, graph in {"encoder.onnx": backend._encoder(), **backend._graphs}.items():
+            if graph._session.get_session_options().intra_op_num_threads > 1:
+                threaded.append({node.op_type for node in onnx.load(folder / name).graph.node})
+    assert len(threaded) == 1 and "ScatterND" not in threaded[0]
+
+
+def test_a_worker_never_opens_other_weights_than_its_parent(exported, tmp_path, monkeypatch):
+    shutil.copytree(exported("transformer:bpe"), tmp_path / "model")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    extractor = Extractor.from_pretrained("model")
+    expected = extractor.predict(TEXTS[0])
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    assert extractor.predict(TEXTS[0]) == with_rough_scores(expected)
+    shutil.copy(exported("cnn:given") / "encoder.onnx", tmp_path / "model")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    with pytest.raises(InputError, match="has changed since this model was opened"):
+        extractor.predict(TEXTS[0])
 
 
 def test_onnx_runtime_is_told_not_to_report_before_it_starts(trained, tmp_path):

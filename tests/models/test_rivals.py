@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from transformers import AutoProcessor
+from transformers import AutoModel, AutoProcessor
 
 import hf_relx
 from hf_relx import Extractor
@@ -49,6 +49,15 @@ def test_listed_pairs_and_the_processor_score_as_the_whole_sentence_does(trained
     assert scored.logits[0] == pytest.approx(logits[0].numpy(), abs=1e-4)
 
 
+def test_the_processor_brings_the_rivals_of_listed_pairs_and_of_small_examples(trained):
+    processor, model = AutoProcessor.from_pretrained(trained("cnn")), AutoModel.from_pretrained(trained("cnn"))
+    whole = model(**processor(CROWDED)).logits
+    one_each = processor.encode([CROWDED], max_pairs=1)
+    assert len(one_each) == 10
+    torch.testing.assert_close(model(**processor.collate(one_each)).logits, whole)
+    torch.testing.assert_close(model(**processor(CROWDED | {"pairs": [[0, 3]]})).logits, whole[2:3])
+
+
 def test_an_export_never_parts_rivals(trained):
     processor = AutoProcessor.from_pretrained(trained("cnn"))
     inputs = processor([CROWDED | {"id": "a"}, CROWDED | {"id": "b"}], return_tensors="np")["inputs"]
@@ -64,4 +73,4 @@ def test_a_model_gains_or_loses_rivals_and_keeps_the_rest_of_the_decoder(base, f
     ours, theirs = model.heads[0][1].weight, Extractor.from_pretrained(trained(base)).backend.model.heads[0][1].weight
     common = min(ours.shape[1], theirs.shape[1])
     assert model.settings.weighs_rivals == finds == (ours.shape[1] > common)
-    assert torch.equal(ours[:, :common], theirs[:, :common])
+    assert torch.equal(ours[:, :common], theirs[:, :common]) and not ours[:, common:].any()

@@ -59,7 +59,7 @@ class RelxProcessor(Shareable, ProcessorMixin):
     ) -> list[TrainerExample]:
         """Examples for the stock `Trainer`, each a passage with up to `max_pairs` pairs.
 
-        That is 32, unless the model weighs a passage's pairs against each other and so needs them together.
+        That is 32, unless the model weighs a passage's pairs against each other, which is cheapest together.
         Text that teaches only mentions rides along with them, so that the logits have a row for each pair.
         """
         index = self.settings.head_index(schema)

@@ -78,6 +78,8 @@ class SpanModel(RelxModel):
         pairs = torch.cat(parts, dim=1)  # [pairs, size]
         if self.rivals:
             pairs = torch.cat([pairs, self.rivals(pairs, inputs["pair_rivalries"])], dim=1)
+        if "asked_pairs" in inputs:
+            pairs = pairs.index_select(0, inputs["asked_pairs"])
         return Encoded((pairs,), pairs)
 
 

@@ -149,6 +149,8 @@ def _copy_own_weights(module: nn.Module, source: nn.Module) -> None:
         # A table may have other entity types or lengths of mentions, and a decoder may gain or lose the rivals.
         common = tuple(slice(min(sizes)) for sizes in zip(weight.shape, old.shape, strict=True))
         weight[common] = old[common]
+        if isinstance(module, nn.Linear) and weight.dim() == 2:
+            weight[:, old.shape[1] :] = 0
 
 
 def _start_behind_no_relation(scores: LabelScores, labels: np.ndarray) -> None:

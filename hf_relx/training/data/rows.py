@@ -106,15 +106,17 @@ def _analysis_settings(featurizer: Featurizer, head_index: int) -> list[object]:
 
 
 def _to_json(example: Example, record_numbers: list[int]) -> str:
-    passage, (mentions, pairs, labels) = example
-    return json.dumps([passage._replace(record=record_numbers[passage.record]), mentions, pairs, list(labels.items())])
+    passage, targets = example
+    passage = passage._replace(record=record_numbers[passage.record])
+    return json.dumps([passage, targets.mentions, targets.pairs, list(targets.labels.items()), targets.are_listed])
 
 
 def _from_json(text: str) -> Example:
-    (record, words, offsets, sentence_starts, syntax), mentions, pairs, labelled = json.loads(text)
+    (record, words, offsets, sentence_starts, syntax), mentions, pairs, labelled, are_listed = json.loads(text)
     passage = Passage(record, words, offsets, sentence_starts, syntax and Syntax(*syntax))
     labels = {(first, second): [Label(*label) for label in gold] for (first, second), gold in labelled}
-    return Example(passage, Targets([Mention(*mention) for mention in mentions], list(map(tuple, pairs)), labels))
+    targets = Targets([Mention(*mention) for mention in mentions], list(map(tuple, pairs)), labels, are_listed)
+    return Example(passage, targets)
 
 
 def _cached_map(

@@ -17,6 +17,7 @@ from hf_relx.corpora.splitting.leaks import (
     unlabelled_apart_from,
 )
 from hf_relx.data.errors import InputError
+from hf_relx.data.options import merged_reader_options
 from hf_relx.data.record import Record, document_of
 from hf_relx.data.schema import HeadSettings
 from hf_relx.features.settings import ModelSettings
@@ -104,10 +105,7 @@ def open_corpora(specs: Sequence[str], options: TrainingOptions) -> list[Corpus]
     given = options.reader_options or {}
     nested = {key: value for key, value in given.items() if isinstance(value, dict) and key not in MAPPING_OPTIONS}
     shared = {key: value for key, value in given.items() if key not in nested}
-    if options.negative_labels is not None:
-        shared["negative_labels"] = options.negative_labels
-    if options.skip_invalid:
-        shared["skip_invalid"] = True
+    shared = merged_reader_options(shared, options.negative_labels, options.skip_invalid)
     corpora = []
     for spec in specs:
         parsed = parse_spec(spec)
