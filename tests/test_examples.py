@@ -125,6 +125,14 @@ def test_data_reaches_both_quickstart_steps_as_typed(make):
 
 
 @needs_make
+def test_only_the_cnn_base_gets_a_teacher_and_only_with_text(make):
+    assert "--teacher" not in make("base", TEXT="unrelated")
+    said = make("base", "TEXT=text:my articles/")
+    assert said.count("text:my articles/") == 1
+    assert said.index("recipes/base-transformer.yaml") < said.index("export") < said.index("text:my articles/")
+
+
+@needs_make
 def test_an_unrelated_data_variable_in_the_environment_is_ignored(make):
     assert make("quickstart", DATA="/scratch").count("examples/corpus") == 2
 
