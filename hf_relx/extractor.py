@@ -62,7 +62,7 @@ class Extractor:
         self, settings: ModelSettings, assets: Assets, backend: Backend, **options: Unpack[ExtractionOptions]
     ) -> None:
         self.settings, self.featurizer, self.backend = settings, Featurizer(settings, assets.texts), backend
-        self.options, self._tagger_folder = checked_names(options), assets.tagger_folder
+        self.options, self._tagger_folder = checked_options(options), assets.tagger_folder
         self.reference: Reference | None = None
         self._hub_access: dict[str, Any] = {}
         self._taggers: list[tuple[object, Tagger | None]] = []
@@ -80,6 +80,7 @@ class Extractor:
         if mixed_precision not in get_args(Precision):
             raise InputError(f"mixed_precision must be no, bf16 or fp16, not {mixed_precision!r}")
         use_one_thread_if_forked()
+        options = _with_absolute_paths(options)
         source = ModelSource(name, options)
         settings, defaults = source.settings(), {key: options[key] for key in options if key not in HUB_OPTIONS}
         # Each back end is imported only when it is needed: torch takes seconds, and may not be installed.
@@ -120,7 +121,7 @@ class Extractor:
         chosen = self.options.copy()
         if any(options.get(name) is not None for name in ("threshold", "min_precision")):
             chosen["threshold"] = chosen["min_precision"] = None
-        chosen.update(checked_names(options))
+        chosen.update(checked_options(options))
         screen = chosen.get("screen")
         return HeadPredictor(
             self.featurizer,
@@ -159,16 +160,15 @@ class Extractor:
         return self._screens[name, head_index]
 
 
-def checked_names(options: ExtractionOptions) -> ExtractionOptions:
+def checked_options(options: ExtractionOptions) -> ExtractionOptions:
     known = ExtractionOptions.__annotations__
     if unknown := options.keys() - known.keys():
         raise InputError(f"unknown option {min(unknown)!r}; there are {', '.join(known)}")
-    return options
+    return _with_absolute_paths(options)
 
 
 def _reference_to(source: ModelSource, options: dict[str, Any], hub_access: dict[str, Any]) -> Reference:
     kept = {key: value for key, value in options.items() if key not in ("token", "force_download")}
-    kept |= {key: _absolute(kept[key]) for key in ("screen", "tagger", "cache_dir") if key in kept}
     content = [_content_of(source)]
     if screen := kept.get("screen"):
         content.append(_content_of(ModelSource(screen, hub_access)))
@@ -177,8 +177,13 @@ def _reference_to(source: ModelSource, options: dict[str, Any], hub_access: dict
     return Reference(str(_absolute(source.name)), kept, digest(content))
 
 
+def _with_absolute_paths(options: Any) -> Any:
+    """A screen or a tagger is opened on first use, when the working folder may be another."""
+    return options | {key: _absolute(options[key]) for key in ("screen", "tagger", "cache_dir") if key in options}
+
+
 def _absolute(name: object) -> object:
-    """A worker may have another working folder. What names no local file stays as it is."""
+    """What names no local file stays as it is."""
     return Path(name).absolute() if name and isinstance(name, str | Path) and Path(name).exists() else name
 
 

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from transformers import AutoConfig, AutoModel, AutoProcessor, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from hf_relx.extractor import ExtractionOptions, Extractor, checked_names
+from hf_relx.extractor import ExtractionOptions, Extractor, checked_options
 from hf_relx.hub.bundling import IS_INSTALLED, TASK
 from hf_relx.models.families import MODELS, SumModel
 from hf_relx.models.glue.backend import TorchBackend
@@ -45,7 +45,7 @@ class RelationExtractionPipeline(Shareable, Pipeline):
         self.model.save_pretrained(save_directory, **kwargs)
 
     def _sanitize_parameters(self, **options: Unpack[ExtractionOptions]) -> tuple[dict, ExtractionOptions, dict]:
-        return {}, checked_names(options), {}
+        return {}, checked_options(options), {}
 
     def preprocess(self, inputs: object) -> object:
         return inputs

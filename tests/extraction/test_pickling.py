@@ -5,10 +5,13 @@ import re
 import shutil
 
 import pytest
+import spacy
 from datasets.fingerprint import Hasher
+from transformers import pipeline
 
 from hf_relx import Extractor, InputError, to_triples
 from tests import toy
+from tests.extraction.test_screening import changed
 from tests.processes import ROOT, python
 
 RELEASED = ROOT / "tests" / "models" / "version2"
@@ -29,6 +32,26 @@ def test_a_pickle_holds_no_token_or_weights_and_opens_once_from_any_folder(train
         assert len(pickled) < 1000 and b"hf_secret" not in pickled
         assert pickle.loads(pickled) is pickle.loads(pickled)
         assert pickle.loads(pickled).predict(TEXT) == record
+
+
+@pytest.fixture
+def relative(tmp_path, monkeypatch):
+    """The options for an exported screen and a tagger that are in the working folder."""
+    changed(RELEASED / "cnn-onnx", tmp_path / "fast", screening={"passing_score": 0, "recall": 1, "relations": 1})
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "PER", "pattern": "Mei"}])
+    nlp.to_disk(tmp_path / "ruler")
+    monkeypatch.chdir(tmp_path)
+    return {"screen": "fast", "tagger": "ruler"}
+
+
+def test_a_relative_screen_and_tagger_are_found_after_a_change_of_folder(trained, relative, monkeypatch):
+    extractor = Extractor.from_pretrained(trained("cnn"), **relative)
+    extract = pipeline("relation-extraction", model=str(trained("cnn")), **relative)
+    stream = Extractor.from_pretrained(trained("cnn")).predict(iter([TEXT]), **relative)
+    monkeypatch.chdir(ROOT)
+    for record in (extractor.predict(TEXT), extract(TEXT), next(stream)):
+        assert record["unread_sentences"] == [] and [entity["text"] for entity in record["entities"]] == ["Mei"]
 
 
 def test_the_fingerprint_follows_the_files_and_the_options_and_a_stale_pickle_is_refused(trained, tmp_path):
