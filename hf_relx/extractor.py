@@ -104,6 +104,10 @@ class Extractor:
         """A pipeline's extractor wraps a model in memory, and so has no reference."""
         return (_reopened, (self.reference,)) if self.reference else super().__reduce_ex__(protocol)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Open screens and taggers cannot be pickled, and a copy opens its own."""
+        return vars(self) | {"_screens": {}, "_taggers": []}
+
     def predict(self, inputs: object, **options: Unpack[ExtractionOptions]) -> Record | list[Record] | Iterator[Record]:
         """Find the relations in a string or a record, or in many of them.
 

@@ -54,6 +54,12 @@ def test_a_relative_screen_and_tagger_are_found_after_a_change_of_folder(trained
         assert record["unread_sentences"] == [] and [entity["text"] for entity in record["entities"]] == ["Mei"]
 
 
+def test_a_pipeline_pickles_after_it_has_opened_its_screen_and_tagger(trained, relative):
+    extract = pipeline("relation-extraction", model=str(trained("cnn")), **relative)
+    record = extract(TEXT)
+    assert pickle.loads(pickle.dumps(extract))(TEXT) == record
+
+
 def test_the_fingerprint_follows_the_files_and_the_options_and_a_stale_pickle_is_refused(trained, tmp_path):
     model, screen = (shutil.copytree(trained("cnn"), tmp_path / name) for name in ("model", "screen"))
 
