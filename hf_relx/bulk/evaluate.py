@@ -75,6 +75,7 @@ def evaluate(
         matchings[name] = matched(raw_text=only_raw_text)
         if predictor.reads_raw_text and not only_raw_text:
             end_to_end[name] = matched(raw_text=True)
+    workers.report_skipped()
 
     by_split = {name: matching.scores(intervals=True) for name, matching in matchings.items()}
     for name, matching in end_to_end.items():

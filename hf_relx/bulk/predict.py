@@ -81,6 +81,7 @@ def predict_corpus(
         if finished:
             logger.info("Resuming after the %d chunks that an earlier run finished", finished)
         _write(workers, chunks, output_format, writer)
+    workers.report_skipped(resumed=bool(finished))
     if isinstance(writer, ResumableOutput):
         logger.info("Wrote %s", output)
 

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 Chunk = list[Record]
 Result = TypeVar("Result")
+Job = Callable[[HeadPredictor, Chunk], Result]
 
 # What a worker process predicts with.
 _predictor: HeadPredictor | None = None
@@ -48,13 +49,14 @@ class Workers:
         self.extractor = Extractor.from_pretrained(model, device=device, **options)
         self.predictor, self._overrides = self.extractor.predictor(), ExtractionOptions()
         self.count = count if self.predictor.backend.device == "cpu" else 1
+        self._sentences: Counter[str] = Counter()
         # What no output may replace.
         self.files = [path for name in (model, options.get("screen")) if name for path in model_files(Path(name))]
         if isinstance(tagger := options.get("tagger"), str | Path) and Path(tagger).exists():
             self.files.append(Path(tagger))
 
     def with_threshold(self, threshold: float) -> "Workers":
-        """Workers that share this model."""
+        """Workers that share this model, and the count of screened sentences."""
         other = copy(self)
         other.predictor, other._overrides = self.extractor.predictor(threshold=threshold), {"threshold": threshold}
         return other
@@ -64,14 +66,17 @@ class Workers:
 
         Only a few chunks are read ahead, so memory stays flat. Under a launch, every process must call this.
         """
-        unread = screened = 0
-        for result, more_unread, more_screened in self._run(iter(chunks), partial(_with_counts, convert)):
-            unread, screened = unread + more_unread, screened + more_screened
+        for result, unread, screened in self._run(iter(chunks), partial(_predict_and_count, convert)):
+            self._sentences.update(unread=unread, screened=screened)
             yield result
-        if self.predictor.screen and screened:
-            logger.info(f"The screen skipped {unread:,} of {screened:,} sentences")
-        elif self.predictor.screen:
-            logger.info("Records that have mentions are not screened")
+
+    def report_skipped(self, *, resumed: bool = False) -> None:
+        """Say what a screen has skipped so far."""
+        unread, screened = self._sentences["unread"], self._sentences["screened"]
+        if screened:
+            logger.info(f"The screen skipped {unread:,} of {screened:,} sentences{' since resuming' if resumed else ''}")
+        elif self.predictor.screen and not resumed:
+            logger.info("Nothing was screened: a screen reads only records that have no mentions")
 
     def from_main_process(self, value: int) -> int:
         """The main process's value, in every process of a launch."""
@@ -81,23 +86,23 @@ class Workers:
 
         return broadcast_object_list([value])[0]
 
-    def _run(self, chunks: Iterator[Chunk], convert: Callable[[Chunk], Result]) -> Iterator[Result]:
+    def _run(self, chunks: Iterator[Chunk], job: Job[Result]) -> Iterator[Result]:
         if self._launch:
-            return self._across_processes(chunks, convert, self._launch.process_index)
+            return self._across_processes(chunks, job, self._launch.process_index)
         first = list(islice(chunks, self.count))
         if len(first) < 2:
-            return map(convert, map(self.predictor, chain(first, chunks)))
-        return self._across_cores(chain(first, chunks), convert, len(first))
+            return map(partial(job, self.predictor), chain(first, chunks))
+        return self._across_cores(chain(first, chunks), job, len(first))
 
     def _across_processes(
-        self, chunks: Iterator[Chunk], convert: Callable[[Chunk], Result], rank: int
+        self, chunks: Iterator[Chunk], job: Job[Result], rank: int
     ) -> Iterator[Result]:
         from accelerate.utils import gather_object
 
         while round_of_chunks := list(islice(chunks, launched_processes())):
             mine: list[Result | InputError]
             try:
-                mine = [convert(self.predictor(chunk)) for chunk in round_of_chunks[rank : rank + 1]]
+                mine = [job(self.predictor, chunk) for chunk in round_of_chunks[rank : rank + 1]]
             except InputError as error:
                 mine = [error]
             for result in gather_object(mine):
@@ -106,7 +111,7 @@ class Workers:
                 yield result
 
     def _across_cores(
-        self, chunks: Iterator[Chunk], convert: Callable[[Chunk], Result], count: int
+        self, chunks: Iterator[Chunk], job: Job[Result], count: int
     ) -> Iterator[Result]:
         # A forked worker shares the loaded model; elsewhere forking is unsafe and each opens its own.
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
@@ -114,7 +119,7 @@ class Workers:
         pending: deque[Future[Result]] = deque()
         try:
             for chunk in chunks:
-                pending.append(pool.submit(_predict, chunk, convert))
+                pending.append(pool.submit(_predict, chunk, job))
                 if len(pending) > 2 * count:
                     yield pending.popleft().result()
             while pending:
@@ -128,9 +133,11 @@ class Workers:
             pool.shutdown(cancel_futures=True)
 
 
-def _with_counts(convert: Callable[[Chunk], Result], predictions: Chunk) -> tuple[Result, int, int]:
-    """Also how many sentences a screen skipped, and how many it saw."""
-    screened = [record for record in predictions if "unread_sentences" in record]
+def _predict_and_count(convert: Callable[[Chunk], Result], predictor: HeadPredictor, chunk: Chunk) -> tuple[Result, int, int]:
+    """Also how many sentences the screen skipped, and how many it saw. Given mentions may come from an earlier screen."""
+    predictions = predictor(chunk)
+    pairs = zip(chunk, predictions, strict=True)
+    screened = [found for given, found in pairs if predictor.screen and "entities" not in given]
     unread = sum(len(record["unread_sentences"]) for record in screened)
     return convert(predictions), unread, sum(len(record["sentences"]) for record in screened)
 
@@ -151,6 +158,6 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _predict(chunk: Chunk, convert: Callable[[Chunk], Result]) -> Result:
+def _predict(chunk: Chunk, job: Job[Result]) -> Result:
     assert _predictor is not None
-    return convert(_predictor(chunk))
+    return job(_predictor, chunk)

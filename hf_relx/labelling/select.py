@@ -13,7 +13,7 @@ from typing import Unpack
 
 from tqdm import tqdm
 
-from hf_relx.bulk.inputs import open_for_head
+from hf_relx.bulk.inputs import open_for_head, report_costs
 from hf_relx.bulk.workers import Workers
 from hf_relx.corpora.conversion import write_records
 from hf_relx.corpora.corpus import Corpus, open_corpus
@@ -69,6 +69,7 @@ def select(
     specs = [leave_out] if isinstance(leave_out, str | Path) else leave_out
     others = [open_corpus(str(spec), {"skip_invalid": pool.skip_invalid}) for spec in specs]
     split = split_to_label(pool, split)
+    report_costs(workers.predictor)
     selected: list[Record] = []
 
     def selecting() -> Iterator[Record]:
@@ -78,6 +79,7 @@ def select(
         language = workers.predictor.settings.language
         passages = passages_of(pool.records(split, for_prediction=True), passage_size, language)
         best = _choose(workers, passages, count, _records_of(taken), replace_mentions or bool(options.get("tagger")))
+        workers.report_skipped()
         if not best:
             raise InputError(f"{pool.name} holds no text that is not already labelled or held out")
         if len(best) < count:

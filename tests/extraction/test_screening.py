@@ -111,6 +111,24 @@ def test_commands_say_what_was_skipped_and_another_screen_starts_afresh(trained,
     assert scores["recall"] > 0 == scores["end_to_end"]["recall"] and "screen" in scores["end_to_end"]["protocol"]
 
 
+def test_commands_count_only_what_they_screened(trained, parts, strict, command, tmp_path):
+    def said(name, corpus, *more):
+        return command(name, trained("cnn"), corpus, "--screen", strict, *more)[2]
+
+    texts, found = toy.write_jsonl(tmp_path / "in.jsonl", [{"text": TEXT}]), tmp_path / "found.jsonl"
+    assert "skipped 6 of 6 sentences\n" in said("predict", texts, "--output", found)
+    assert "Nothing was screened" in (again := said("predict", found)) and "skipped" not in again
+    assert (scored := said("evaluate", parts / "news")).count("The screen skipped") == 1 and "Nothing" not in scored
+    selected = said("select", texts, "--count", 1, "--output", tmp_path / "next.jsonl")
+    assert "75.0% of 8 relations" in selected and "skipped 6 of 6" in selected
+
+    rows = [{"text": TEXT + " " * 15_000}] * 9
+    resumable = toy.write_jsonl(texts, [*rows, {"text": 5}]), "--output", tmp_path / "out.jsonl", "--num_workers", 1
+    said("predict", *resumable)
+    toy.write_jsonl(texts, rows)
+    assert "sentences since resuming" in said("predict", *resumable)
+
+
 def test_unread_sentences_are_neither_learnt_nor_offered_as_empty(trained, strict, command, tmp_path):
     extractor = Extractor.from_pretrained(trained("cnn"), screen=trained("cnn"))
 
