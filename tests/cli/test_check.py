@@ -140,6 +140,10 @@ def test_a_corpus_in_which_every_sentence_has_a_relation_is_pointed_out(tmp_path
     assert "model-labelled" not in check(source)[1]
     for quiet in ({"pairs": [[0, 1]]}, {"text": "Ida Voss runs Pike & Reed now. It is raining."}):
         assert "have a relation" not in check(write_jsonl(source, *(item | quiet for item in items)))[1]
+    screened = {"text": "Ida Voss runs Pike & Reed now. It is raining.", "sentences": [[0, 30], [31, 45]]}
+    for unread in ([1], [0, 1]):
+        write_jsonl(source, *(item | screened | {"unread_sentences": unread} for item in items))
+        assert "40 of the 40 training sentences have a relation" in check(source)[1]
     ordinary = [{"text": f"It rained for {days} days.", "entities": [], "model_labelled": True} for days in (2, 3)]
     _, out = check(write_jsonl(source, *items, *ordinary))
     assert "have a relation" not in out and re.search(r"records +42\n  model-labelled +2\n", out)

@@ -35,7 +35,9 @@ def describe_picked_sentences(records: Iterable[Record], language: str) -> str |
         if "pairs" not in record:
             starts = [start for start, _ in sentences_of(record, language)]
             related = (record["entities"][each[side]] for each in record["relations"] for side in ("head", "tail"))
-            sentences += len(starts)
+            # Training ignores what a screen skipped, unless somebody has since marked a mention there.
+            marked = {bisect_right(starts, mention["start"]) - 1 for mention in record["entities"]}
+            sentences += len(starts) - len(set(record.get("unread_sentences", ())) - marked)
             stating += len({bisect_right(starts, mention["start"]) for mention in related})
     if sentences < _FEWEST_SENTENCES_TO_JUDGE or sentences - stating >= _LEAST_SHARE_WITHOUT_RELATIONS * sentences:
         return None
