@@ -67,15 +67,18 @@ class ModelSource:
             raise InputError(f"{self.name} is not a finished model: it has no {filename}")
         return path
 
-    def read_json(self, filename: str) -> Any:
+    def read_json(self, filename: str) -> dict[str, Any]:
         try:
-            return json.loads(self.require(filename).read_bytes())
+            content = json.loads(self.require(filename).read_bytes())
         except (json.JSONDecodeError, UnicodeDecodeError) as error:
             raise self.damaged(filename, str(error)) from None
+        if not isinstance(content, dict):
+            raise self.damaged(filename, "it holds no JSON object")
+        return content
 
     def settings(self) -> ModelSettings:
         config = self.read_json(CONFIG_FILE)
-        model_type = config.get("model_type") if isinstance(config, dict) else None
+        model_type = config.get("model_type")
         if not str(model_type).startswith("relx-"):
             raise InputError(f"{self.name} is not an hf_relx model; its model_type is {model_type!r}")
         return ModelSettings.from_dict(config)

@@ -80,6 +80,14 @@ def test_a_cut_file_is_named(name, has_checksums, edited):
         hf_relx.Extractor.from_pretrained(folder)
 
 
+@pytest.mark.parametrize("name", ["checksums.json", "config.json"])
+def test_json_that_is_no_object_is_named(name, edited):
+    folder = edited()
+    (folder / name).write_text("[1]")
+    with pytest.raises(InputError, match=f"{name} is damaged"):
+        hf_relx.Extractor.from_pretrained(folder)
+
+
 def test_the_weights_can_be_read_by_whoever_can_read_the_rest(trained):
     assert len({path.stat().st_mode for path in trained("lrfcm").iterdir() if path.is_file()}) == 1
 
