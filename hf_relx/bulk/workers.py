@@ -74,7 +74,9 @@ class Workers:
         """Say what a screen has skipped so far."""
         unread, screened = self._sentences["unread"], self._sentences["screened"]
         if screened:
-            logger.info(f"The screen skipped {unread:,} of {screened:,} sentences{' since resuming' if resumed else ''}")
+            logger.info(
+                f"The screen skipped {unread:,} of {screened:,} sentences{' since resuming' if resumed else ''}"
+            )
         elif self.predictor.screen and not resumed:
             logger.info("Nothing was screened: a screen reads only records that have no mentions")
 
@@ -94,9 +96,7 @@ class Workers:
             return map(partial(job, self.predictor), chain(first, chunks))
         return self._across_cores(chain(first, chunks), job, len(first))
 
-    def _across_processes(
-        self, chunks: Iterator[Chunk], job: Job[Result], rank: int
-    ) -> Iterator[Result]:
+    def _across_processes(self, chunks: Iterator[Chunk], job: Job[Result], rank: int) -> Iterator[Result]:
         from accelerate.utils import gather_object
 
         while round_of_chunks := list(islice(chunks, launched_processes())):
@@ -110,9 +110,7 @@ class Workers:
                     raise result
                 yield result
 
-    def _across_cores(
-        self, chunks: Iterator[Chunk], job: Job[Result], count: int
-    ) -> Iterator[Result]:
+    def _across_cores(self, chunks: Iterator[Chunk], job: Job[Result], count: int) -> Iterator[Result]:
         # A forked worker shares the loaded model; elsewhere forking is unsafe and each opens its own.
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         pool = ProcessPoolExecutor(count, context, _start_worker, (self.extractor, self._overrides))
@@ -133,7 +131,9 @@ class Workers:
             pool.shutdown(cancel_futures=True)
 
 
-def _predict_and_count(convert: Callable[[Chunk], Result], predictor: HeadPredictor, chunk: Chunk) -> tuple[Result, int, int]:
+def _predict_and_count(
+    convert: Callable[[Chunk], Result], predictor: HeadPredictor, chunk: Chunk
+) -> tuple[Result, int, int]:
     """Also how many sentences the screen skipped, and how many it saw. Given mentions may come from an earlier screen."""
     predictions = predictor(chunk)
     pairs = zip(chunk, predictions, strict=True)

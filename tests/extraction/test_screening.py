@@ -125,8 +125,8 @@ def test_commands_count_only_what_they_screened(trained, parts, strict, command,
     rows = [{"text": TEXT + " " * 15_000}] * 9
     resumable = toy.write_jsonl(texts, [*rows, {"text": 5}]), "--output", tmp_path / "out.jsonl", "--num_workers", 1
     said("predict", *resumable)
-    toy.write_jsonl(texts, rows)
-    assert "sentences since resuming" in said("predict", *resumable)
+    toy.write_jsonl(texts, [*rows, {"text": TEXT}])
+    assert "skipped 6 of 6 sentences since resuming" in said("predict", *resumable)
 
 
 def test_unread_sentences_are_neither_learnt_nor_offered_as_empty(trained, strict, command, tmp_path):
