@@ -134,7 +134,7 @@ class Workers:
 def _predict_and_count(
     convert: Callable[[Chunk], Result], predictor: HeadPredictor, chunk: Chunk
 ) -> tuple[Result, int, int]:
-    """Also how many sentences the screen skipped, and how many it saw. Given mentions may come from an earlier screen."""
+    """Also how many sentences the screen skipped, and how many it saw. An earlier run's skips do not count."""
     predictions = predictor(chunk)
     pairs = zip(chunk, predictions, strict=True)
     screened = [found for given, found in pairs if predictor.screen and "entities" not in given]
