@@ -19,13 +19,14 @@ from hf_relx.features.settings import ModelSettings
 
 # A screen mostly loses a relation by missing one of its mentions, so it considers unlikely ones too.
 _LOWEST_MENTION_SCORE = 0.02
+# Of the relations that some score would pass. The rest are lost at any score, so they say nothing about which to take.
 _LOST_SHARE = 0.01
 # A sentence with no pair never passes, and an easy validation set must not set a score that harder text cannot reach.
 _LOWEST_PASSING_SCORE, _HIGHEST_PASSING_SCORE = 1e-9, 0.05
 
 
 class Screen:
-    """One head of the fast model. A sentence's score is that of the likeliest relation with a mention in it."""
+    """One head of the fast model. A sentence's score is the expected number of relations with a mention in it."""
 
     def __init__(self, model: HeadPredictor) -> None:
         self.head, self.screening = model.head, model.head.screening
@@ -64,9 +65,9 @@ class Screen:
         for origins, crossing, _, probabilities in proposed:
             of_pairs = calibrated(probabilities, crossing, calibration).tolist()
             for (number, *mentions), score in zip(origins.tolist(), of_pairs, strict=True):
-                for mention in mentions:
-                    sentence = _sentence_of(found[number], mention, found[number]["sentences"])
-                    scores[number][sentence] = max(scores[number][sentence], score)
+                record = found[number]
+                for sentence in {_sentence_of(record, mention, record["sentences"]) for mention in mentions}:
+                    scores[number][sentence] += score
         return zip((record["sentences"] for record in found), scores, strict=True)
 
 
@@ -99,7 +100,8 @@ def fit_screening(gold_scores: Sequence[float]) -> Screening | None:
     """A new relation falls below the kth lowest of n scores k times in n + 1. Under 99 relations, any score passes."""
     if not gold_scores:
         return None
-    affordable = [0.0, *sorted(gold_scores)][int(_LOST_SHARE * (len(gold_scores) + 1))]
+    passable = sorted(score for score in gold_scores if score >= _LOWEST_PASSING_SCORE)
+    affordable = [0.0, *passable][int(_LOST_SHARE * (len(passable) + 1))]
     passing = min(max(affordable, _LOWEST_PASSING_SCORE), _HIGHEST_PASSING_SCORE)
     return Screening(passing, fmean(score >= passing for score in gold_scores), len(gold_scores))
 

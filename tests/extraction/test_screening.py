@@ -37,12 +37,13 @@ def strict(trained, tmp_path):
     ("scores", "passing", "recall"),
     [
         ([0.01, 0.02, 0.03] + [0.5] * 297, 0.03, 298 / 300),
+        ([0] * 100 + [0.01, 0.02, 0.03] + [0.5] * 297, 0.03, 298 / 400),
         ([0.04] * 50, 0, 1),
-        ([0] * 30 + [0.5] * 270, 0, 0.9),
+        ([0] * 100, 0, 0),
         ([0.9] * 300, 0.05, 1),
     ],
 )
-def test_the_passing_score_loses_one_relation_in_a_hundred_if_it_can(scores, passing, recall):
+def test_the_passing_score_loses_one_in_a_hundred_of_the_relations_that_could_pass(scores, passing, recall):
     fitted = fit_screening(scores)
     assert 0 < fitted.passing_score == pytest.approx(passing, abs=1e-6) and fitted.recall == recall
 
