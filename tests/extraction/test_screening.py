@@ -37,12 +37,13 @@ def strict(trained, tmp_path):
     ("scores", "passing", "recall"),
     [
         ([0.01, 0.02, 0.03] + [0.5] * 297, 0.03, 298 / 300),
+        ([0] * 100 + [0.01, 0.02, 0.03] + [0.5] * 297, 0.03, 298 / 400),
         ([0.04] * 50, 0, 1),
-        ([0] * 30 + [0.5] * 270, 0, 0.9),
+        ([0] * 100, 0, 0),
         ([0.9] * 300, 0.05, 1),
     ],
 )
-def test_the_passing_score_loses_one_relation_in_a_hundred_if_it_can(scores, passing, recall):
+def test_the_passing_score_loses_one_in_a_hundred_of_the_relations_that_could_pass(scores, passing, recall):
     fitted = fit_screening(scores)
     assert 0 < fitted.passing_score == pytest.approx(passing, abs=1e-6) and fitted.recall == recall
 
@@ -109,6 +110,24 @@ def test_commands_say_what_was_skipped_and_another_screen_starts_afresh(trained,
 
     scores = hf_relx.evaluate(trained("transformer"), parts / "news", screen=strict)
     assert scores["recall"] > 0 == scores["end_to_end"]["recall"] and "screen" in scores["end_to_end"]["protocol"]
+
+
+def test_commands_count_only_what_they_screened(trained, parts, strict, command, tmp_path):
+    def said(name, corpus, *more):
+        return command(name, trained("cnn"), corpus, "--screen", strict, *more)[2]
+
+    texts, found = toy.write_jsonl(tmp_path / "in.jsonl", [{"text": TEXT}]), tmp_path / "found.jsonl"
+    assert "skipped 6 of 6 sentences\n" in said("predict", texts, "--output", found)
+    assert "Nothing was screened" in (again := said("predict", found)) and "skipped" not in again
+    assert (scored := said("evaluate", parts / "news")).count("The screen skipped") == 1 and "Nothing" not in scored
+    selected = said("select", texts, "--count", 1, "--output", tmp_path / "next.jsonl")
+    assert "75.0% of 8 relations" in selected and "skipped 6 of 6" in selected
+
+    rows = [{"text": TEXT + " " * 15_000}] * 9
+    resumable = toy.write_jsonl(texts, [*rows, {"text": 5}]), "--output", tmp_path / "out.jsonl", "--num_workers", 1
+    said("predict", *resumable)
+    toy.write_jsonl(texts, [*rows, {"text": TEXT}])
+    assert "skipped 6 of 6 sentences since resuming" in said("predict", *resumable)
 
 
 def test_unread_sentences_are_neither_learnt_nor_offered_as_empty(trained, strict, command, tmp_path):
