@@ -85,7 +85,7 @@ class Featurizer:
             needs.add("entities")
         budget = next((encoding.budget for encoding in self.encodings if encoding.budget), None) or Budget()
         self.analyser = Analyser(settings, budget, needs, assets.get(LEXICON_FILE, "{}"))
-        self._type_ids = {None: 0} | {name: index for index, name in enumerate(settings.entity_types, start=1)}
+        self._type_ids = {None: 0} | dict(zip(settings.entity_types, settings.type_rows(), strict=True))
 
     @cached_property
     def mention_encoding(self) -> SpanEncoding:
@@ -103,7 +103,8 @@ class Featurizer:
             table = np.zeros((len(self._type_ids), len(self._type_ids), len(head.schema.labels)), dtype=bool)
             for name in head.schema.types:
                 sides = head.schema.argument_types.get(name, (self._type_ids, self._type_ids))
-                heads, tails = ([kind is None or kind in side for kind in self._type_ids] for side in sides)
+                rows = ([0, *(self._type_ids.get(kind, 0) for kind in side)] for side in sides)
+                heads, tails = (np.isin(range(len(table)), each) for each in rows)
                 table[:, :, head.schema.index_of(Label(name, backwards=False))] |= np.outer(heads, tails)
                 table[:, :, head.schema.index_of(Label(name, backwards=True))] |= np.outer(tails, heads)
             tables.append(table)

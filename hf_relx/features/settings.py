@@ -28,6 +28,8 @@ class ModelSettings:
     # A list, because saving sorts the keys of a dict and heads go by position.
     heads: list[HeadSettings] = field(default_factory=list)
     entity_types: list[str] = field(default_factory=list)
+    # Each entity type's position, or that of another schema's type whose weights it shares.
+    type_positions: list[int] = field(default_factory=list)
     # The types that were respelled since a model that this one started from, each as it was first spelt.
     first_spellings: dict[str, str] = field(default_factory=dict)
     # What relation types and entity types mean, for a model that starts from this one.
@@ -126,6 +128,10 @@ class ModelSettings:
     def encoders(self) -> list[FamilySettings]:
         """The members, and the finder if there is one."""
         return [*self.members, self.finder] if self.finder else self.members
+
+    def type_rows(self) -> list[int]:
+        """Each entity type's row in the tables of types, whose first row is for no type."""
+        return [1 + position for position in self.type_positions or range(len(self.entity_types))]
 
     def entity_types_of(self, *heads: HeadSettings) -> list[str]:
         """The entity types that some of these heads were trained on."""

@@ -299,6 +299,12 @@ def is_person(entity_type: str) -> bool:
     return _KIND_OF_TYPE.get(entity_type) == "person"
 
 
+def sense_of(entity_type: str) -> str:
+    """Equal for the names that corpora give one type. Their types of places differ too much to be taken as one."""
+    key = spelling_key(entity_type)
+    return _KIND_OF_TYPE[key] if key in _SHORTENED_TYPES else key
+
+
 def _by_key(names: Iterable[Name]) -> dict[str, list[Name]]:
     namesakes: dict[str, list[Name]] = {}
     for name in names:

@@ -1,5 +1,6 @@
 """A head goes by the entity types that it was trained on, however they are spelled elsewhere."""
 
+import pytest
 import torch
 from transformers import AutoModel
 
@@ -58,3 +59,23 @@ def test_a_corpus_with_nothing_to_teach_does_not_make_steps_grow():
 def test_a_base_without_vectors_takes_some_for_a_new_finder(trained, parts):
     model, _ = hf_relx.build_model(toy.records(30), init_from=trained("loglinear"), word_vectors=parts / "glove.txt")
     assert model.settings.finder and model.settings.word_vectors == "glove.txt"
+
+
+@pytest.mark.parametrize("family", ["cnn", "gru"])
+def test_two_schemas_share_like_types_and_pass_them_on(family, parts, tiny, tmp_path):
+    names = {"PER": "Person", "ORG": "org", "LOC": "Company"}
+    other = toy.records(40)
+    toy.relabelled(other, lambda name: names.get(name, name))
+    data = [f"news={parts}/news", f"other={toy.write_jsonl(tmp_path / 'other.jsonl', other)}"]
+    hf_relx.train(data=data, output_dir=tmp_path / "both", num_train_epochs=2, **tiny(family))
+    both = Extractor.from_pretrained(tmp_path / "both", threshold=0)
+    rows = dict(zip(both.settings.entity_types, both.settings.type_rows(), strict=True))
+    assert rows["Person"] == rows["PER"] and rows["ORG"] in (rows["org"], rows["Company"])
+    assert rows["org"] != rows["Company"] and len(set(rows.values())) == 4
+
+    # Each schema keeps its own argument types, and a model that starts from this one keeps the shared weights.
+    assert all(record["relations"] for record in both.predict([r for r in other if r["relations"]], schema="other"))
+    model, _ = hf_relx.build_model(other, init_from=str(tmp_path / "both"))
+    later = dict(zip(model.settings.entity_types, model.settings.type_rows(), strict=True))
+    for name in names.values():
+        assert model.types.weight[later[name]].equal(both.backend.model.types.weight[rows[name]])

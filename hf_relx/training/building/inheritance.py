@@ -53,8 +53,9 @@ def inherit_weights(model: RelxModel, base: RelxModel) -> None:
             if ours[head].multi_label and isinstance(module, LabelScores):
                 _start_behind_no_relation(module, np.flatnonzero(~mixing.any(1)))
     if isinstance(model, SpanModel) and isinstance(base, SpanModel):
+        by_name = _type_mixing(model.settings.entity_types, base.settings.entity_types, encoder)
         _mix_labels(
-            model.types, base.types, _type_mixing(model.settings.entity_types, base.settings.entity_types, encoder)
+            model.types, base.types, by_name @ np.eye(base.settings.type_count)[[0, *base.settings.type_rows()]]
         )
     for own, schema, parent in zip(model.settings.heads, ours, parents, strict=True):
         mixes_entity_types = isinstance(model, SpanModel) or (schema.mentions and theirs[parent].mentions)

@@ -15,6 +15,7 @@ from hf_relx.hub.files import ModelSource
 from hf_relx.models.families import load_model, new_model
 from hf_relx.models.glue.processor import RelxProcessor
 from hf_relx.models.parts.base import RelxModel
+from hf_relx.text.entities import sense_of
 from hf_relx.text.parsing import load_pipeline
 from hf_relx.text.wordnet import NOUN_CLASSES
 from hf_relx.training.building.descriptions import read_descriptions
@@ -65,9 +66,11 @@ def build(
     """Completes `settings`, which the processor then shares."""
     base = load_model(ModelSource(options.init_from)) if options.init_from else None
     inherited = [settings.first_spellings.get(name, name) for name in settings.entity_types]
+    inherited_positions = settings.type_positions or list(range(len(inherited)))
     settings.entity_types = _extended(settings.entity_types, _mention_types(settings, entity_types))
     respelled = zip(settings.entity_types, inherited, strict=False)
     settings.first_spellings = {name: first for name, first in respelled if name != first}
+    settings.type_positions = _shared_positions(settings, inherited_positions)
     _describe_labels(settings, entity_types, options.label_descriptions)
     parts = load_pretrained_parts(settings, base.assets.texts if base else {})
     _refuse_too_large(settings)
@@ -86,6 +89,19 @@ def _extended(inherited: Sequence[str], own: Sequence[str]) -> list[str]:
     spellings = {spelling_key(name): name for name in own if name not in inherited}
     respelled = [name if name in own else spellings.pop(spelling_key(name), name) for name in inherited]
     return list(dict.fromkeys([*respelled, *own]))
+
+
+def _shared_positions(settings: ModelSettings, inherited: list[int]) -> list[int]:
+    """Schemas teach each other little unless like types, such as PER and Person, share their weights."""
+    own_types = [set(settings.entity_types_of(head)) for head in settings.heads]
+    in_use, positions = set().union(*own_types), dict[str, int]()
+    for position, name in enumerate(settings.entity_types):
+        alike = [at for other, at in positions.items() if other in in_use and sense_of(other) == sense_of(name)]
+        # A schema must tell its own types apart.
+        taken = {positions.get(other) for own in own_types if name in own for other in own}
+        wanted = inherited[position : position + 1] or alike
+        positions[name] = next((at for at in wanted if at not in taken), position)
+    return list(positions.values())
 
 
 def _describe_labels(settings: ModelSettings, entity_types: Sequence[str], path: str | None) -> None:
