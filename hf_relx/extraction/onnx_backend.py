@@ -85,7 +85,7 @@ class OnnxBackend:
         states = self.encode(inputs) if states is None else states
         graph, parts = self._graphs[pair_graph(head_index)], pair_parts(inputs, _POOLED_AT_ONCE)
         logits = np.concatenate([graph.run({**part, "states": states}) for part in parts])
-        return logits.take(inputs["asked_pairs"], axis=0) if "asked_pairs" in inputs else logits
+        return logits[np.asarray(inputs["asked_pairs"])] if "asked_pairs" in inputs else logits
 
     def explain(self, inputs: Arrays, direction: np.ndarray) -> None:
         return None
