@@ -23,7 +23,7 @@ def scores(prediction):
 
 def test_a_pair_reads_the_sum_of_the_other_pairs_of_each_mention():
     pairs, relatable = np.array([[0, 1], [0, 2], [1, 2], [2, 3], [4, 5]]), np.array([True, True, True, False, True])
-    rivals, features = Rivals(7).eval(), torch.randn(5, 7, generator=torch.Generator().manual_seed(0))
+    rivals, features = Rivals(7, 0.1).eval(), torch.randn(5, 7, generator=torch.Generator().manual_seed(0))
     sent = rivals.messages(features).relu().view(5, 2, -1)
     expected = torch.zeros_like(sent)
     for pair, side, other, its_side in np.ndindex(5, 2, 5, 2):

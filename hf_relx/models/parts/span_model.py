@@ -11,7 +11,7 @@ from hf_relx.models.parts.layers import Inputs, Linear, Table, decoder, dropout
 from hf_relx.models.parts.mentions import MentionHead
 
 _MAX_MODE = 2
-_RIVAL_SIZE, _RIVAL_DROPOUT = 64, 0.1
+_RIVAL_SIZE, _MOST_RIVAL_DROPOUT = 64, 0.1
 
 
 class SpanModel(RelxModel):
@@ -34,7 +34,7 @@ class SpanModel(RelxModel):
         self.entity_projection = Linear(width, width) if own.pools_entities else None
         self.standings = Table(2 * (len(STANDING_BUCKETS) + 1), width, bound=0.1) if own.pools_entities else None
         size = (POOLED_SPANS + 1) * width + 3 * own.embedding_size
-        self.rivals = Rivals(size) if own.weighs_rivals else None
+        self.rivals = Rivals(size, min(own.dropout, _MOST_RIVAL_DROPOUT)) if own.weighs_rivals else None
         size += 2 * _RIVAL_SIZE * own.weighs_rivals
         self.add_heads(
             lambda schema: decoder(
@@ -86,13 +86,14 @@ class SpanModel(RelxModel):
 class Rivals(nn.Module):
     """What the other pairs of a pair's two mentions say. In "Oslo, Norway and Lund, Sweden", Oslo has its country."""
 
-    def __init__(self, pair_size: int) -> None:
+    def __init__(self, pair_size: int, dropout_rate: float) -> None:
         super().__init__()
+        self.dropout_rate = dropout_rate
         self.messages = Linear(pair_size, 2 * _RIVAL_SIZE)
 
     def forward(self, pairs: Tensor, rivalries: Tensor) -> Tensor:
         """Each pair leaves a message with each of its mentions, and reads the sum of the others there."""
-        sent = self.messages(dropout(pairs, _RIVAL_DROPOUT, self.training)).float().relu()
+        sent = self.messages(dropout(pairs, self.dropout_rate, self.training)).float().relu()
         sent, places = sent.view(-1, _RIVAL_SIZE), rivalries.flatten()  # [2 * pairs, size]
         sums = torch.zeros_like(sent).index_add(0, places, sent).index_select(0, places)
         return (sums - sent).clamp(min=0).log1p().view(-1, 2 * _RIVAL_SIZE).to(pairs.dtype)
