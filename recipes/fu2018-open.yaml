@@ -1,10 +1,10 @@
-# Table 1 of Fu et al. (2018) on open data: a tenth of CoNLL04, with Re-DocRED as the second schema. Lambda is its loss weight.
+# Table 1 of Fu et al. (2018) on open data: 100 sentences of CoNLL04, with Re-DocRED as the second schema. Lambda is its loss weight.
 # scripts/base_corpus.py writes runs/base/corpus. For SpERT's files: --data conll04=spert:PATH redocred=runs/base/corpus
 data: [conll04=DFKI-SLT/conll04, redocred=runs/base/corpus]
 credit: CoNLL04, by Roth and Yih (2004), which states no licence, and Re-DocRED, by Tan et al. (2022), under the MIT licence.
 model: gru
 find_mentions: false
-train_fraction: {conll04: 0.1, redocred: 0.4}
+train_fraction: {conll04: 0.1084, redocred: 0.15}
 validation_share: 0.03
 main_schema: conll04
 output_dir: runs/fu2018-open
