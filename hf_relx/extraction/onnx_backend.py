@@ -58,7 +58,10 @@ class OnnxBackend:
         self._open = partial(Graph, may_overflow=is_first_format and not _has_vnni())
         # On several threads, ONNX Runtime's ScatterND loses updates to one row. Only this graph does without it.
         self._is_threaded = settings.family == "transformer" and not is_first_format
-        self._graphs = {name: self._open(str(path)) for name, path in files.items() if name != ENCODER_GRAPH}
+        # A rare sentence has very many pairs, and an arena would keep twice the memory that they took.
+        pairs = set(map(pair_graph, range(len(settings.heads))))
+        heads = files.keys() - {ENCODER_GRAPH}
+        self._graphs = {name: self._open(str(files[name]), has_arena=name not in pairs) for name in heads}
         self._encoder_file = files[ENCODER_GRAPH].absolute()
         self._stamp = files_stamp(self._encoder_file)
         # By their threads. A forked worker that freed one that it inherited would wait for ever on those.
@@ -100,7 +103,9 @@ class OnnxBackend:
 
 
 class Graph:
-    def __init__(self, path_or_content: str | bytes, threads: int = 1, may_overflow: bool = False) -> None:
+    def __init__(
+        self, path_or_content: str | bytes, threads: int = 1, may_overflow: bool = False, has_arena: bool = True
+    ) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         # The graphs take turns, so an idle one must not hold the cores.
@@ -109,6 +114,7 @@ class Graph:
         options.add_session_config_entry("session.x64quantprecision", str(int(may_overflow)))
         # A plan of memory is kept for each shape of input, and batches seldom repeat one.
         options.enable_mem_pattern = False
+        options.enable_cpu_mem_arena = has_arena
         self._session = onnxruntime.InferenceSession(path_or_content, options, providers=["CPUExecutionProvider"])
         self.input_names = [each.name for each in self._session.get_inputs()]
 

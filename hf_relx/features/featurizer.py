@@ -153,7 +153,8 @@ class Featurizer:
             for encoding in self.encodings:
                 columns |= encoding.encode_pairs(passage, some)
             asked = PairQuestion(entities, described, sides, *self._labels(some, head_index))
-            if (parts > 1 or are_listed) and self.settings.weighs_rivals:
+            # Past a row's worth of pairs, a part has enough rivals of its own, and more would take much memory.
+            if self.settings.weighs_rivals and (are_listed or (parts > 1 and count <= MAX_ROW_PAIRS)):
                 asked = asked._replace(rivals=_rivals_of(some.pairs, example.targets))
             yield row._replace(columns=columns, pairs=asked)
 

@@ -14,7 +14,6 @@ from hf_relx.text.passage import Passage
 
 # This many cover nearly all of a language's running text, in about 10 MB for each cache.
 CACHED_WORDS = 50_000
-_MOST_NUMBERED_WORDS = 100_000
 
 
 class WordNumbers(dict[str, bytes]):
@@ -28,7 +27,7 @@ class WordNumbers(dict[str, bytes]):
 
     def __missing__(self, word: str) -> bytes:
         # Starting afresh costs less than keeping the words in order of use.
-        if len(self) >= _MOST_NUMBERED_WORDS:
+        if len(self) >= CACHED_WORDS:
             self.clear()
         packed = self[word] = array("i", [-1, *self._numbers_of(word)]).tobytes()
         return packed
