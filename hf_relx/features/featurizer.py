@@ -297,12 +297,11 @@ class Featurizer:
 
 
 def _rivals_of(asked: list[Pair], targets: Targets) -> Column:
-    """The passage's other candidates that share a mention with these, up to a row's worth."""
+    """The passage's other candidates that share a mention with these, up to two rows' worth."""
     sides, taken, mentions = dict.fromkeys(chain.from_iterable(asked)), set(asked), range(len(targets.mentions))
     if targets.are_listed:
         sharing = ((min(side, other), max(side, other)) for side in sides for other in mentions if other != side)
     else:
         sharing = (pair for pair in targets.pairs if pair[0] in sides or pair[1] in sides)
-    # A pair can come up once for each of its mentions.
     rivals = dict.fromkeys(islice((pair for pair in sharing if pair not in taken), 2 * MAX_ROW_PAIRS))
     return list(chain.from_iterable(rivals))

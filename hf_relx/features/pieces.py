@@ -16,24 +16,18 @@ from hf_relx.text.passage import Passage
 CACHED_WORDS = 50_000
 
 
-class WordNumbers(dict[str, bytes]):
+class WordNumbers:
     """Some integers for each word, none of them negative: `fixed` of them, and then any number of pieces.
 
     They are kept as bytes, each word's after a -1, so a passage takes one look-up a word and no loop in Python.
     """
 
     def __init__(self, numbers_of: Callable[[str], Sequence[int]], fixed: int = 0) -> None:
-        self._numbers_of, self._places = numbers_of, np.arange(1 + fixed)
-
-    def __missing__(self, word: str) -> bytes:
-        # Starting afresh costs less than keeping the words in order of use.
-        if len(self) >= CACHED_WORDS:
-            self.clear()
-        packed = self[word] = array("i", [-1, *self._numbers_of(word)]).tobytes()
-        return packed
+        self._packed = lru_cache(CACHED_WORDS)(lambda word: array("i", [-1, *numbers_of(word)]).tobytes())
+        self._places = np.arange(1 + fixed)
 
     def column(self, words: Iterable[str]) -> np.ndarray:
-        return np.frombuffer(b"".join(map(self.__getitem__, words)), np.intc)
+        return np.frombuffer(b"".join(map(self._packed, words)), np.intc)
 
     def unpacked(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """From columns end to end: the fixed numbers as [words, fixed], the pieces, and where each word's start."""
